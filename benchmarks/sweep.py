@@ -72,7 +72,7 @@ def commands(site):
         "score": site.named and ["score", *site.folder.glob("engines/*"), "-r", site.reference],
         "translate": site.named and ["translate", site.source, "--model", model, *_echoes(site), "-o", out],
         "evaluate --html": site.small and ["evaluate", *labelled, "--model", model, "--html", out],
-        "export": site.small and ["export", *labelled, "-o", site.folder / "pairs.csv"],
+        "export": site.small and site.named and ["export", *labelled, "-o", site.folder / "pairs.csv"],
         "train": site.small and ["train", *labelled, "-o", site.folder / "own"],
         "learn": site.small and ["learn", site.folder / "own", *labelled, "--no-feedback"],
     }

@@ -1,18 +1,19 @@
 """TER (Snover et al., 2006), with tercom's greedy search for shifts under the limits that sacreBLEU sets."""
 
-import math
-
 import numpy as np
 
 from hexapla.base.arrays import Floats, Ints, Ints32, Keys
 from hexapla.base.jit import kernel
 from hexapla.metrics.base import Batch, Metric, error_rate
+from hexapla.text.tokens import Tokens
 
 LONGEST_BLOCK = 10
 FARTHEST_SHIFT = 50
 MOST_TRIALS = 1000  # for one output and reference; the round that reaches it is discarded
 BAND = 25
 _UNREACHED = 2**30
+# Columns of `spans`: a row of the banded matrix covers columns _LOW to _HIGH, and its column c is at _ORIGIN + c.
+_LOW, _HIGH, _ORIGIN = range(3)
 
 
 class Ter(Metric):
@@ -27,33 +28,71 @@ class Ter(Metric):
 
     def count(self, batch: Batch) -> Floats:
         tokens = self.tokens(batch.texts)
-        edits = np.zeros(len(batch.pair_outputs), np.int64)
-        _count_edits(tokens.keys, tokens.bounds, batch.pair_outputs, batch.pair_references, edits)
+        edits = _edits_of(tokens, batch.pair_outputs, batch.pair_references)
         return np.column_stack([edits[batch.least(edits)], batch.mean(tokens.counts()[batch.pair_references])])
 
     def score(self, statistics: Floats) -> Floats:
         return error_rate(statistics[..., 0], statistics[..., 1])
 
 
-@kernel
-def _count_edits(keys: Keys, bounds: Ints, outputs: Ints, references: Ints, edits: Ints) -> None:
-    for pair in range(len(edits)):
-        words = keys[bounds[outputs[pair]] : bounds[outputs[pair] + 1]]
-        wanted = keys[bounds[references[pair]] : bounds[references[pair] + 1]]
-        edits[pair] = _edits(words.copy(), wanted) if len(words) and len(wanted) else len(words) + len(wanted)
-
-
-@kernel
-def _edits(words: Keys, wanted: Keys) -> int:
-    """Apply the best shift for as long as one lowers the edit distance."""
-    spans, costs = _banded_matrix(len(words), len(wanted))
-    trial_costs, remaining, moved = costs.copy(), costs.copy(), words.copy()
+def _edits_of(tokens: Tokens, outputs: Ints, references: Ints) -> Ints:
+    rows, columns = tokens.counts()[outputs], tokens.counts()[references]
+    slopes = columns / np.maximum(rows, 1)
+    bands = np.where(slopes > 2 * BAND, np.ceil(slopes / 2 + BAND), BAND)
+    widths = np.minimum(2 * bands + np.ceil(slopes), columns) + 3  # with unreached cells at both ends
+    pairs = np.column_stack([outputs, references, bands, widths]).astype(np.int64)
+    longest, edits = int(tokens.counts().max()) + 1, rows + columns  # as they stay where one side is empty
+    matrices = np.empty((3, int(((rows + 1) * widths).max())), np.int32)
     shifts = np.empty((MOST_TRIALS + LONGEST_BLOCK + 1, 3), np.int64)
+    scratch = np.empty((2, longest), np.uint64), np.zeros((longest, 3), np.int64), np.empty((3, longest), np.int64)
+    _count_edits(tokens.keys, tokens.bounds, pairs, *scratch, matrices, shifts, edits)
+    return edits
+
+
+@kernel
+def _count_edits(
+    keys: Keys,
+    bounds: Ints,
+    pairs: Ints,
+    drafts: Keys,
+    spans: Ints,
+    links: Ints,
+    cells: Ints32,
+    shifts: Ints,
+    edits: Ints,
+) -> None:
+    for pair in range(len(pairs)):
+        given = keys[bounds[pairs[pair, 0]] : bounds[pairs[pair, 0] + 1]]
+        wanted = keys[bounds[pairs[pair, 1]] : bounds[pairs[pair, 1] + 1]]
+        if len(given) and len(wanted):
+            for at in range(len(given)):
+                drafts[0, at] = given[at]
+            _lay_out(len(given), len(wanted), pairs[pair, 2], pairs[pair, 3], spans, cells)
+            edits[pair] = _edits(drafts[0][: len(given)], drafts[1][: len(given)], wanted, spans, links, cells, shifts)
+
+
+@kernel
+def _lay_out(rows: int, columns: int, band: int, width: int, spans: Ints, cells: Ints32) -> None:
+    """The band, and its first row in each of the matrices."""
+    cells[:, : (rows + 1) * width] = _UNREACHED
+    for row in range(rows + 1):
+        diagonal = int(row * (columns / rows))
+        spans[row, _LOW], spans[row, _HIGH] = max(0, diagonal - band), min(columns + 1, diagonal + band)
+        spans[row, _ORIGIN] = row * width + 1 - spans[row, _LOW]
+    for column in range(spans[1, _HIGH]):
+        cells[:, column + 1] = column
+
+
+@kernel
+def _edits(words: Keys, moved: Keys, wanted: Keys, spans: Ints, links: Ints, cells: Ints32, shifts: Ints) -> int:
+    """Apply the best shift for as long as one lowers the edit distance."""
+    costs, trial_costs, remaining = cells[0], cells[1], cells[2]
     applied = trials = changed = int(np.int64(0))  # a bare 0 would compile the callees twice
     while True:
         _fill(words, wanted, spans, costs, changed, len(words))
-        distance = costs[len(words), len(wanted) + 1 - spans[len(words), 0]]
-        count = _list_shifts(words, wanted, _align(words, wanted, spans, costs), shifts, MOST_TRIALS - trials)
+        distance = costs[spans[len(words), _ORIGIN] + len(wanted)]
+        _align(words, wanted, spans, costs, links)
+        count = _list_shifts(words, wanted, links, shifts, MOST_TRIALS - trials)
         trials += count
         if not count or trials >= MOST_TRIALS:
             return applied + int(distance)
@@ -62,12 +101,12 @@ def _edits(words: Keys, wanted: Keys) -> int:
         for trial in range(count):
             start, length, target = shifts[trial, 0], shifts[trial, 1], shifts[trial, 2]
             changed, settled = _move(words, start, length, target, moved)
-            for column in range(costs.shape[1]):
-                trial_costs[changed, column] = costs[changed, column]
+            for cell in range(*_cells_of(spans, changed)):
+                trial_costs[cell] = costs[cell]
             _fill(moved, wanted, spans, trial_costs, changed, settled)  # only the rows of the words that moved
             after = _UNREACHED
-            for place in range(1, spans[settled, 1] - spans[settled, 0] + 1):
-                after = min(after, trial_costs[settled, place] + remaining[settled, place])
+            for cell in range(*_cells_of(spans, settled)):
+                after = min(after, trial_costs[cell] + remaining[cell])
             rank = (distance - after, length, -start, -target)
             if rank > best:
                 best = rank
@@ -78,29 +117,19 @@ def _edits(words: Keys, wanted: Keys) -> int:
 
 
 @kernel
-def _banded_matrix(rows: int, columns: int) -> tuple[Ints, Ints32]:
-    """Row i covers columns `spans[i, 0]` to `spans[i, 1]`, stored from place 1 on between unreached cells."""
-    slope = columns / rows
-    band = math.ceil(slope / 2 + BAND) if slope > 2 * BAND else BAND
-    spans = np.zeros((rows + 1, 2), np.int64)
-    costs = np.full((rows + 1, min(2 * band + math.ceil(slope), columns) + 3), _UNREACHED, np.int32)
-    for row in range(1, rows + 1):
-        diagonal = math.floor(row * slope)
-        spans[row, 0], spans[row, 1] = max(0, diagonal - band), min(columns + 1, diagonal + band)
-    for column in range(spans[1, 1]):
-        costs[0, column + 1] = column
-    return spans, costs
+def _cells_of(spans: Ints, row: int) -> tuple[int, int]:
+    return spans[row, _ORIGIN] + spans[row, _LOW], spans[row, _ORIGIN] + spans[row, _HIGH]
 
 
 @kernel
 def _fill(words: Keys, wanted: Keys, spans: Ints, costs: Ints32, known_rows: int, last_row: int) -> None:
     """The cost of reaching each cell, given that the matrix is right down to row `known_rows`."""
     for row in range(known_rows + 1, last_row + 1):
-        word, here, above, cost = words[row - 1], 1 - spans[row, 0], 1 - spans[row - 1, 0], _UNREACHED
-        for column in range(spans[row, 0], spans[row, 1]):
-            diagonal = costs[row - 1, above + column - 1] + (word != wanted[column - 1])
-            cost = min(diagonal, costs[row - 1, above + column] + 1, cost + 1)
-            costs[row, here + column] = cost
+        word, here, above, cost = words[row - 1], spans[row, _ORIGIN], spans[row - 1, _ORIGIN], _UNREACHED
+        for column in range(spans[row, _LOW], spans[row, _HIGH]):
+            diagonal = costs[above + column - 1] + (word != wanted[column - 1])
+            cost = min(diagonal, costs[above + column] + 1, cost + 1)
+            costs[here + column] = cost
 
 
 @kernel
@@ -108,39 +137,38 @@ def _fill_backwards(words: Keys, wanted: Keys, spans: Ints, remaining: Ints32) -
     """The cost from each cell to the end."""
     for row in range(len(words), 0, -1):
         cost = _UNREACHED
-        for column in range(spans[row, 1] - 1, spans[row, 0] - 1, -1):
+        for column in range(spans[row, _HIGH] - 1, spans[row, _LOW] - 1, -1):
             cost = 0 if row == len(words) and column == len(wanted) else cost + 1
-            below = column + 1 - spans[row + 1, 0] if row < len(words) else -1
-            if below >= 0:
-                cost = min(cost, remaining[row + 1, below] + 1)
+            if row < len(words) and column + 1 >= spans[row + 1, _LOW]:
+                below = spans[row + 1, _ORIGIN] + column
+                cost = min(cost, remaining[below] + 1)
                 if column < len(wanted):
-                    cost = min(cost, remaining[row + 1, below + 1] + (words[row] != wanted[column]))
-            remaining[row, column + 1 - spans[row, 0]] = cost
+                    cost = min(cost, remaining[below + 1] + (words[row] != wanted[column]))
+            remaining[spans[row, _ORIGIN] + column] = cost
 
 
 @kernel
-def _align(words: Keys, wanted: Keys, spans: Ints, costs: Ints32) -> Ints:
+def _align(words: Keys, wanted: Keys, spans: Ints, costs: Ints32, links: Ints) -> None:
     """Three rows: the place after each wanted word's partner; whether each word, and each wanted word, is right."""
-    found = np.zeros((3, max(len(words), len(wanted))), np.int64)
     row, column = len(words), len(wanted)
+    links[:, : max(row, column)] = 0
     while row and column:
-        cost, above = costs[row, column + 1 - spans[row, 0]], column + 1 - spans[row - 1, 0]
+        cost, above = costs[spans[row, _ORIGIN] + column], spans[row - 1, _ORIGIN] + column
         same = words[row - 1] == wanted[column - 1]
-        if costs[row - 1, above - 1] + (not same) == cost:
+        if costs[above - 1] + (not same) == cost:
             row, column = row - 1, column - 1
-            found[0, column], found[1, row], found[2, column] = row + 1, same, same
-        elif costs[row - 1, above] + 1 == cost:
+            links[0, column], links[1, row], links[2, column] = row + 1, same, same
+        elif costs[above] + 1 == cost:
             row -= 1
         else:
             column -= 1
-            found[0, column] = row
-    return found
+            links[0, column] = row
 
 
 @kernel
-def _list_shifts(words: Keys, wanted: Keys, alignment: Ints, shifts: Ints, most: int) -> int:
+def _list_shifts(words: Keys, wanted: Keys, links: Ints, shifts: Ints, most: int) -> int:
     """Rows of (start, length, target), for blocks that equal a span of `wanted` with an error on both sides."""
-    places, right, wanted_right = alignment[0], alignment[1], alignment[2]
+    places, right, wanted_right = links[0], links[1], links[2]
     count = 0
     for start in range(len(words)):
         for twin in range(max(0, start - FARTHEST_SHIFT), min(len(wanted), start + FARTHEST_SHIFT + 1)):

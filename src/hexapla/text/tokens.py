@@ -11,7 +11,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from hexapla.base.arrays import Ints, Ints32, Keys, bounds_of
+from hexapla.base.arrays import Bytes, Ints, Ints32, Keys, bounds_of
 from hexapla.base.jit import kernel
 
 SPACE, ALONE, MARK, DIGIT, DASH = 1, 2, 4, 8, 16
@@ -73,7 +73,7 @@ class Tokeniser(NamedTuple):
 
 
 @cache
-def class_table(*classes: tuple[int, str]) -> NDArray[np.uint8]:
+def class_table(*classes: tuple[int, str]) -> Bytes:
     """For each code point up to LAST_CODE, the bits of the character classes that it is in."""
     everything = np.arange(LAST_CODE + 1, dtype=np.uint32).tobytes().decode("utf-32-le", "surrogatepass")
     table = np.zeros(LAST_CODE + 1, np.uint8)
@@ -87,7 +87,7 @@ def class_table(*classes: tuple[int, str]) -> NDArray[np.uint8]:
 def _cut(
     codes: NDArray[np.uint32],
     text_bounds: Ints,
-    table: NDArray[np.uint8],
+    table: Bytes,
     padded: bool,
     keys: Keys,
     starts: Ints32,

@@ -20,12 +20,8 @@ _SMOOTHING = 1.0  # added to a source word's total, so that a rare word does not
 
 
 class _Layout(NamedTuple):
-    places: Ints  # the source tokens, word by word
-    word_bounds: Ints
-    starts: Ints  # for each source token, the target tokens of its pair
-    ends: Ints
-    source_pull: Floats  # e to the tension times the relative position; the prior is the lesser ratio of two of these
-    target_pull: Floats
+    word_bounds: Ints  # the source tokens go word by word
+    tokens: Ints  # [source token]: its place, and where the target tokens of its pair start and end
     target_words: Ints32
     row_bounds: Ints  # the translation table: for each source word, the target words that it was seen with
     columns: Ints32
@@ -33,19 +29,18 @@ class _Layout(NamedTuple):
 
 def align(sources: Tokens, targets: Tokens) -> Ints:
     """For each target token, the source token that it translates, or -1."""
-    diagonal = _lay_out(sources, targets)
-    layout = diagonal._replace(source_pull=np.ones(len(sources.keys)), target_pull=np.ones(len(targets.keys)))
-    count = len(targets.keys)
+    layout, count = _lay_out(sources, targets), len(targets.keys)
+    flat, diagonal = (np.ones(len(sources.keys)), np.ones(count)), (_pull(sources), _pull(targets))
     frequencies = np.bincount(layout.target_words) / max(count, 1)
     table, scratch = np.ones(len(layout.columns), np.float32), np.zeros((2, len(frequencies)))
     lengths = sources.counts()[owners_of(targets.bounds)]
     null = _NULL_WEIGHT * lengths * frequencies[layout.target_words]  # the empty word translates by frequency
     for turn in range(_ROUNDS + 1):
-        layout = layout if turn < _FLAT_ROUNDS else diagonal
+        pulls = flat if turn < _FLAT_ROUNDS else diagonal
         totals, best, links = np.zeros(count), np.zeros(count), np.full(count, -1)
-        _weigh(layout, table, scratch[0], totals, best, links)
+        _weigh(*layout, *pulls, table, scratch[0], totals, best, links)
         if turn < _ROUNDS:
-            _estimate(layout, table, scratch[1], 1 / np.maximum(totals + null, 1e-300))
+            _estimate(*layout, *pulls, table, scratch[1], 1 / np.maximum(totals + null, 1e-300))
     return np.where(best > null, links, -1)
 
 
@@ -69,15 +64,12 @@ def _lay_out(sources: Tokens, targets: Tokens) -> _Layout:
     for matrix in presence:
         matrix.eliminate_zeros()
     together = presence[0].T.tocsr() @ presence[1]
-    pairs = owners_of(sources.bounds)
+    places = np.argsort(words[0], kind="stable")
+    pairs = owners_of(sources.bounds)[places]
     starts = targets.bounds[pairs]
     return _Layout(
-        np.argsort(words[0], kind="stable"),
         bounds_of(np.bincount(words[0])),
-        starts,
-        starts + (targets.counts() * kept)[pairs],
-        _pull(sources),
-        _pull(targets),
+        np.column_stack([places, starts, starts + (targets.counts() * kept)[pairs]]),
         words[1].astype(np.int32),
         together.indptr.astype(np.int64),
         together.indices.astype(np.int32, copy=False),
@@ -85,6 +77,7 @@ def _lay_out(sources: Tokens, targets: Tokens) -> _Layout:
 
 
 def _pull(tokens: Tokens) -> Floats:
+    """e to the tension times the relative position. The prior is the lesser ratio of two of these."""
     texts = owners_of(tokens.bounds)
     return np.exp(_TENSION * (np.arange(len(texts)) - tokens.bounds[texts] + 0.5) / tokens.counts()[texts])
 
@@ -95,31 +88,55 @@ def _prior(source_pull: float, target_pull: float) -> float:
 
 
 @kernel
-def _weigh(layout: _Layout, table: Floats32, row: Floats, totals: Floats, best: Floats, links: Ints) -> None:
+def _weigh(
+    word_bounds: Ints,
+    tokens: Ints,
+    target_words: Ints32,
+    row_bounds: Ints,
+    columns: Ints32,
+    source_pull: Floats,
+    target_pull: Floats,
+    table: Floats32,
+    row: Floats,
+    totals: Floats,
+    best: Floats,
+    links: Ints,
+) -> None:
     """For each target token, the weight of all its links together, and its heaviest link."""
-    for word in range(len(layout.word_bounds) - 1):
-        for cell in range(layout.row_bounds[word], layout.row_bounds[word + 1]):
-            row[layout.columns[cell]] = table[cell]
-        for source in layout.places[layout.word_bounds[word] : layout.word_bounds[word + 1]]:
-            pull = layout.source_pull[source]
-            for target in range(layout.starts[source], layout.ends[source]):
-                weight = row[layout.target_words[target]] * _prior(pull, layout.target_pull[target])
+    for word in range(len(word_bounds) - 1):
+        for cell in range(row_bounds[word], row_bounds[word + 1]):
+            row[columns[cell]] = table[cell]
+        for at in range(word_bounds[word], word_bounds[word + 1]):
+            source, pull = tokens[at, 0], source_pull[tokens[at, 0]]
+            for target in range(tokens[at, 1], tokens[at, 2]):
+                weight = row[target_words[target]] * _prior(pull, target_pull[target])
                 totals[target] += weight
                 if weight > best[target]:
                     best[target], links[target] = weight, source
 
 
 @kernel
-def _estimate(layout: _Layout, table: Floats32, counts: Floats, shares: Floats) -> None:
+def _estimate(
+    word_bounds: Ints,
+    tokens: Ints,
+    target_words: Ints32,
+    row_bounds: Ints,
+    columns: Ints32,
+    source_pull: Floats,
+    target_pull: Floats,
+    table: Floats32,
+    counts: Floats,
+    shares: Floats,
+) -> None:
     """Replace each row of the table by its expected counts, normalised. `counts` comes and goes as zeros."""
-    for word in range(len(layout.word_bounds) - 1):
-        for source in layout.places[layout.word_bounds[word] : layout.word_bounds[word + 1]]:
-            pull = layout.source_pull[source]
-            for target in range(layout.starts[source], layout.ends[source]):
-                counts[layout.target_words[target]] += _prior(pull, layout.target_pull[target]) * shares[target]
+    for word in range(len(word_bounds) - 1):
+        for at in range(word_bounds[word], word_bounds[word + 1]):
+            pull = source_pull[tokens[at, 0]]
+            for target in range(tokens[at, 1], tokens[at, 2]):
+                counts[target_words[target]] += _prior(pull, target_pull[target]) * shares[target]
         total = _SMOOTHING
-        for cell in range(layout.row_bounds[word], layout.row_bounds[word + 1]):
-            total += counts[layout.columns[cell]] * table[cell]
-        for cell in range(layout.row_bounds[word], layout.row_bounds[word + 1]):
-            table[cell] *= counts[layout.columns[cell]] / total
-            counts[layout.columns[cell]] = 0
+        for cell in range(row_bounds[word], row_bounds[word + 1]):
+            total += counts[columns[cell]] * table[cell]
+        for cell in range(row_bounds[word], row_bounds[word + 1]):
+            table[cell] *= counts[columns[cell]] / total
+            counts[columns[cell]] = 0

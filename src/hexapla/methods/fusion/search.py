@@ -75,7 +75,9 @@ def _weigh(
     gains: Floats,
 ) -> None:
     for turn in range(len(splices)):
-        segment, start, end, first, last, before, after, opening, closing = splices[turn]
+        own = splices[turn]
+        segment, start, end, first, last = own[0], own[1], own[2], own[3], own[4]
+        before, after, opening, closing = own[5], own[6], own[7], own[8]
         if busy[min(before, opening) : max(after, closing)].any():
             continue
         left, right = start - before, after - end

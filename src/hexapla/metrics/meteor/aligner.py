@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexapla.base.arrays import Ints
+from hexapla.base.arrays import Bytes, Ints
 from hexapla.base.jit import kernel
 
 BEAM = 40
@@ -23,25 +23,51 @@ class Vocabulary(NamedTuple):
     sense_bounds: Ints
 
 
+def align_pairs(words: Ints, bounds: Ints, outputs: Ints, references: Ints, vocabulary: Vocabulary) -> Ints:
+    """(output place, stage) for each word of each pair's reference. No partner is place -1."""
+    lengths = np.diff(bounds)
+    steps, places = int(lengths[references].max()), int(lengths[outputs].max())
+    links, marks = np.empty((lengths[references].sum(), 2), np.int64), np.full(len(vocabulary.senses), -1)
+    related, paths = np.empty((steps, places), np.uint8), np.empty((steps + 1, BEAM, 5), np.int64)
+    scratch = (
+        np.empty(places, np.int64),
+        np.empty((2, places // 64 + 1, BEAM), np.int64),
+        np.empty((2 * places, 2), int),
+    )
+    _align_pairs(words, bounds, outputs, references, *vocabulary, marks, related, paths, *scratch, links)
+    return links
+
+
 @kernel
-def align_pairs(
-    words: Ints, bounds: Ints, outputs: Ints, references: Ints, vocabulary: Vocabulary, links: Ints
+def _align_pairs(
+    words: Ints,
+    bounds: Ints,
+    outputs: Ints,
+    references: Ints,
+    stems: Ints,
+    senses: Ints,
+    sense_bounds: Ints,
+    marks: Ints,
+    related: Bytes,
+    paths: Ints,
+    claims: Ints,
+    taken: Ints,
+    options: Ints,
+    links: Ints,
 ) -> None:
-    """Fill `links` with (output place, stage) for each word of each pair's reference. No partner is place -1."""
-    marks = np.full(len(vocabulary.senses), -1, np.int64)
     done = 0
     for pair in range(len(outputs)):
         given = words[bounds[outputs[pair]] : bounds[outputs[pair] + 1]]
         wanted = words[bounds[references[pair]] : bounds[references[pair] + 1]]
-        _search(_relate(given, wanted, vocabulary, marks), links[done : done + len(wanted)])
+        _relate(given, wanted, stems, senses, sense_bounds, marks, related)
+        alive = _search(related[: len(wanted)], claims[: len(given)], taken, options, paths)
+        _trace_back(paths[: len(wanted) + 1], alive, links[done : done + len(wanted)])
         done += len(wanted)
 
 
 @kernel
-def _relate(given: Ints, wanted: Ints, vocabulary: Vocabulary, marks: Ints) -> Ints:
+def _relate(given: Ints, wanted: Ints, stems: Ints, senses: Ints, bounds: Ints, marks: Ints, related: Bytes) -> None:
     """[wanted word, given word]: a bit for each stage at which they match. Equal texts match only exactly."""
-    stems, senses, bounds = vocabulary
-    related = np.zeros((len(wanted), len(given)), np.uint8)
     equal = len(given) == len(wanted)
     for at in range(len(given) if equal else 0):
         equal &= given[at] == wanted[at]
@@ -49,44 +75,41 @@ def _relate(given: Ints, wanted: Ints, vocabulary: Vocabulary, marks: Ints) -> I
         for sense in range(bounds[word], bounds[word + 1]):
             marks[senses[sense]] = word
         for column, other in enumerate(given):
-            if other == word:
-                related[row, column] = 1 << EXACT
-            elif not equal:
+            related[row, column] = (other == word) << EXACT
+            if other != word and not equal:
                 shared = False
                 for sense in range(bounds[other], bounds[other + 1] if bounds[word + 1] > bounds[word] else 0):
                     shared |= marks[senses[sense]] == word
                 related[row, column] = (stems[other] == stems[word]) << STEM | shared << SYNONYM
-    return related  # type: ignore[return-value]
 
 
 @kernel
-def _search(related: Ints, links: Ints) -> None:
-    steps, places = related.shape
-    claims = np.zeros(places, np.int64)
-    for step in range(steps):
+def _search(related: Bytes, claims: Ints, taken: Ints, options: Ints, paths: Ints) -> int:
+    """Returns how many paths reach the end. `taken` has a bit for each place that a path has used, now and next."""
+    places, blocks = len(claims), len(claims) // 64 + 1
+    claims[:] = 0
+    for step in range(len(related)):
         for place in range(places):
             claims[place] += related[step, place] != 0
-    paths = np.empty((steps + 1, BEAM, 5), np.int64)
     paths[0, 0, _COST], paths[0, 0, _DISTANCE], paths[0, 0, _END] = 0, 0, -1
-    used, next_used = np.zeros((BEAM, places // 64 + 1), np.int64), np.zeros((BEAM, places // 64 + 1), np.int64)
-    options = np.empty((2 * places, 2), np.int64)
+    taken[0, :blocks, 0] = 0
     alive = int(np.int64(1))  # a bare 1 would compile the callees twice
-    for step in range(steps):
-        count = _list_options(related[step], options)
+    for step in range(len(related)):
+        used, next_used = taken[step & 1], taken[1 - (step & 1)]
+        count = _list_options(related[step][:places], options)
         forced = count == 1 and claims[options[0, 0]] == 1
         alive = _extend(paths[step, :alive], used, options[:count], step, forced, paths[step + 1])
         for rank in range(alive):
-            for block in range(used.shape[1]):
-                next_used[rank, block] = used[paths[step + 1, rank, _PARENT], block]
+            for block in range(blocks):
+                next_used[block, rank] = used[block, paths[step + 1, rank, _PARENT]]
             place = paths[step + 1, rank, _END] - 1
             if place >= 0:
-                next_used[rank, place >> 6] |= 1 << (place & 63)
-        used, next_used = next_used, used
-    _trace_back(paths, alive, links)
+                next_used[place >> 6, rank] |= 1 << (place & 63)
+    return alive
 
 
 @kernel
-def _list_options(related: Ints, options: Ints) -> int:
+def _list_options(related: Bytes, options: Ints) -> int:
     """Rows of (place, stage) for one reference word, stage by stage."""
     count = 0
     for stage in range(SYNONYM + 1):
@@ -105,7 +128,7 @@ def _extend(paths: Ints, used: Ints, options: Ints, step: int, forced: bool, bea
         passed, end = paths[parent, _DISTANCE], paths[parent, _END]
         for option in range(len(options) + (not forced)):
             place, stage = (options[option, 0], options[option, 1]) if option < len(options) else (-2, -1)
-            if place >= 0 and used[parent, place >> 6] >> (place & 63) & 1:
+            if place >= 0 and used[place >> 6, parent] >> (place & 63) & 1:
                 continue
             cost = paths[parent, _COST] + (end >= 0 and place != end) - _MATCH_GAIN * (stage == EXACT)
             distance = passed  # Meteor charges an option's distance not to its own path, but to those that pass it by

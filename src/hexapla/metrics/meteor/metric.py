@@ -53,8 +53,9 @@ class Meteor(Metric):
             start = batch.texts[tokens.counts().argmax()][:30]
             raise InputError(f"'{start}...' has {longest:,} words, over Meteor's limit of {MOST_WORDS:,}; split it")
         spellings, words = _numbered(tokens)
-        links = np.empty((tokens.counts()[batch.pair_references].sum(), 2), np.int64)
-        align_pairs(words, tokens.bounds, batch.pair_outputs, batch.pair_references, self._vocabulary(spellings), links)
+        links = align_pairs(
+            words, tokens.bounds, batch.pair_outputs, batch.pair_references, self._vocabulary(spellings)
+        )
         is_function = np.array([word.lower() in languages.FUNCTION_WORDS for word in spellings], bool)
         weights = np.where(is_function, 1 - self._parameters.delta, self._parameters.delta)[words]
         pairs = self._pair_statistics(batch, tokens, weights, links)
