@@ -27,12 +27,6 @@ def owners_of(bounds: Ints) -> Ints:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
-def buckets_of(keys: Keys) -> Ints32:
-    """Where the sorted keys with each value of `key >> bucket_shift(keys)` start. Hashes are evenly spread."""
-    shift = bucket_shift(keys)
-    return bounds_of(np.bincount((keys >> shift).astype(np.int64), minlength=2 ** (64 - int(shift)))).astype(np.int32)
-
-
-def bucket_shift(keys: Keys) -> np.uint64:
-    """Leaves enough leading bits for about one key to a bucket."""
-    return np.uint64(64 - max(len(keys).bit_length(), 1))
+def ranges(firsts: Ints, sizes: Ints) -> Ints:
+    """Runs of consecutive numbers, end to end."""
+    return np.arange(sizes.sum()) + np.repeat(firsts - bounds_of(sizes)[:-1], sizes)

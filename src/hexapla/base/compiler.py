@@ -44,7 +44,8 @@ def _jitted(kernel: Kernel) -> Any:
     """The kernel as numba wants it: calling other compiled functions."""
     names = {name: _jitted(x) if isinstance(x, Kernel) else x for name, x in kernel.outer_names().items()}
     function = FunctionType(kernel.function.__code__, {**kernel.function.__globals__, **names})
-    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    options = {"error_model": "numpy", "fastmath": {"contract"}}  # multiply and add in one step, but reorder nothing
+    return numba.njit(function, **options, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def _entry(kernel: Kernel, kinds: list[Kind]) -> Any:

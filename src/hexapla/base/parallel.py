@@ -12,7 +12,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-CHUNK_CHARACTERS = 300_000  # small enough for a chunk's n-gram table to stay in the processor's cache
+CHUNK_CHARACTERS = 150_000  # small enough for a chunk's n-gram table to stay in the processor's cache
 
 
 def chunks(items: Iterable[T], size_of: Callable[[T], int], limit: int = CHUNK_CHARACTERS) -> Iterator[list[T]]:

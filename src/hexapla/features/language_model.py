@@ -8,19 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from hexapla.base.arrays import (
-    Bools,
-    Floats,
-    Floats32,
-    Ints,
-    Ints32,
-    Keys,
-    bounds_of,
-    bucket_shift,
-    buckets_of,
-    owners_of,
-)
+from hexapla.base.arrays import Bools, Floats, Floats32, Ints, Ints32, Keys, bounds_of, owners_of
 from hexapla.base.jit import kernel
+from hexapla.base.keys import bucket_shift, buckets_of, place_of
 from hexapla.text.ngrams import extend_key
 from hexapla.text.tokens import Tokens
 
@@ -156,15 +146,6 @@ def _extend(keys: Keys, words: Keys) -> None:
 
 
 @kernel
-def _find(key: np.uint64, keys: Keys, buckets: Ints32, shift: np.uint64) -> int:
-    bucket = np.int64(key >> shift)
-    for at in range(buckets[bucket], buckets[bucket + 1]):
-        if keys[at] == key:
-            return at
-    return -1
-
-
-@kernel
 def _score(
     words: Keys,
     bounds: Ints,
@@ -179,11 +160,11 @@ def _score(
 ) -> None:
     """`contexts[n]` is the key of the last n words, and `found[n]` their place in the model or -1."""
     order = len(contexts) - 1
-    unknown = _find(extend_key(contexts[0], UNKNOWN), keys, buckets, shift)
+    unknown = place_of(extend_key(contexts[0], UNKNOWN), keys, buckets, shift)
     for text in range(len(bounds) - 1):
         found[:] = -1
         contexts[1] = extend_key(contexts[0], START)
-        found[1] = _find(contexts[1], keys, buckets, shift)
+        found[1] = place_of(contexts[1], keys, buckets, shift)
         for at in range(bounds[text], bounds[text + 1] + 1):
             word = words[at] if at < bounds[text + 1] else END
             score, length = 0.0, 0
@@ -191,7 +172,7 @@ def _score(
                 found[size] = -1
                 if size == 1 or found[size - 1] >= 0:
                     contexts[size] = extend_key(contexts[size - 1], word)
-                    found[size] = _find(contexts[size], keys, buckets, shift)
+                    found[size] = place_of(contexts[size], keys, buckets, shift)
                     if length == 0 and found[size] >= 0:
                         score, length = score + values[found[size], 0], size
                     elif length == 0 and size > 1:

@@ -26,10 +26,14 @@ def _surplus(codes: NDArray[np.uint32], strict: bool) -> int:
     most = 0
     for period in range(1, min(_LONGEST_LOOP, len(codes) // 2) + 1):
         repeats = 1 if period >= 30 or not strict else 2 if period >= 12 else 3
-        run = longest = 0
-        for at in range(period, len(codes)):
-            run = (run + 1) * (codes[at] == codes[at - period])
-            longest = max(longest, run)
-        if longest >= max(repeats * period, 4):
-            most = max(most, longest)
+        least = max(repeats * period, 4)
+        at = period + least - 1
+        while at < len(codes):  # a run of that length cannot lie between two places so far apart
+            start = end = at
+            while end < len(codes) and codes[end] == codes[end - period]:
+                end += 1
+            while end > at and start > period and codes[start - 1] == codes[start - 1 - period]:
+                start -= 1
+            most = max(most, end - start if end - start >= least else 0)
+            at = end + least
     return most

@@ -1,6 +1,7 @@
 """A network with one hidden layer: trained by scikit-learn, kept as arrays, and run without it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -21,7 +22,7 @@ class Network(Struct, frozen=True):
     offset: float
 
     def __post_init__(self) -> None:
-        if not self.weights.shape[:-1] == self.biases.shape == self.outputs.shape:
+        if not self.weights.shape[:-1] == self.biases.shape == self.outputs.shape or len(self.biases) % 2:
             raise ValueError("the network's layers do not fit together")
 
     def probabilities(self, columns: Floats32) -> Floats:
@@ -29,7 +30,7 @@ class Network(Struct, frozen=True):
         if len(columns) != self.weights.shape[1]:
             raise ValueError("the network was trained on other features than these")
         odds = np.full(columns.shape[1], self.offset, np.float32)
-        _forward(columns, self.weights, self.biases, self.outputs, odds, np.empty(_BLOCK, np.float32))
+        _forward(columns, self.weights, self.biases, self.outputs, odds, *np.empty((2, _BLOCK), np.float32))
         return np.asarray(0.5 + 0.5 * np.tanh(0.5 * odds), np.float64)
 
 
@@ -68,24 +69,35 @@ def averaged(networks: Sequence[Network]) -> Network:
 
 @kernel
 def _forward(
-    columns: Floats32, weights: Floats32, biases: Floats32, outputs: Floats32, odds: Floats32, sums: Floats32
+    columns: Floats32,
+    weights: Floats32,
+    biases: Floats32,
+    outputs: Floats32,
+    odds: Floats32,
+    one: Floats32,
+    two: Floats32,
 ) -> None:
+    """Two units and four features a pass, since loading and storing take longer than the arithmetic."""
     for first in range(0, len(odds), _BLOCK):
         block = odds[first : first + _BLOCK]
-        for unit in range(len(weights)):
-            sums[:] = biases[unit]
-            own = weights[unit]
-            for at in range(0, len(columns) - 3, 4):  # four features a pass, as storing the sums is the slow part
-                w, x = own[at], columns[at, first : first + _BLOCK]
-                w1, x1 = own[at + 1], columns[at + 1, first : first + _BLOCK]
-                w2, x2 = own[at + 2], columns[at + 2, first : first + _BLOCK]
-                w3, x3 = own[at + 3], columns[at + 3, first : first + _BLOCK]
-                for row in range(len(x)):
-                    sums[row] += (w * x[row] + w1 * x1[row]) + (w2 * x2[row] + w3 * x3[row])
-            for at in range(len(columns) // 4 * 4, len(columns)):
-                w, x = own[at], columns[at, first : first + _BLOCK]
-                for row in range(len(x)):
-                    sums[row] += w * x[row]
-            output = outputs[unit]
+        for unit in range(0, len(weights), 2):
+            one[:], two[:] = biases[unit], biases[unit + 1]
+            for at in range(0, len(columns), 4):
+                x0, u0, v0 = _term(columns, weights, first, unit, at)
+                x1, u1, v1 = _term(columns, weights, first, unit, at + 1)
+                x2, u2, v2 = _term(columns, weights, first, unit, at + 2)
+                x3, u3, v3 = _term(columns, weights, first, unit, at + 3)
+                for row in range(len(block)):
+                    a, b, c, d = x0[row], x1[row], x2[row], x3[row]
+                    one[row] = one[row] + u0 * a + u1 * b + u2 * c + u3 * d
+                    two[row] = two[row] + v0 * a + v1 * b + v2 * c + v3 * d
+            u, v, zero = outputs[unit], outputs[unit + 1], np.float32(0)
             for row in range(len(block)):
-                block[row] += output * max(sums[row], np.float32(0))
+                block[row] = block[row] + u * max(one[row], zero) + v * max(two[row], zero)
+
+
+@kernel
+def _term(columns: Floats32, weights: Floats32, first: int, unit: int, at: int) -> tuple[Floats32, Any, Any]:
+    """A feature's values from a row on, and its weights in two units: zeros past the last feature."""
+    present, at = np.float32(at < len(columns)), min(at, len(columns) - 1)
+    return columns[at, first:], present * weights[unit, at], present * weights[unit + 1, at]

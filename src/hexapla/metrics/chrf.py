@@ -39,13 +39,17 @@ class Chrf(Metric):
         orders = ((given > 0) & (wanted > 0)).sum(-1)
         # Summed left to right, so that references that tie fall the same way as in sacreBLEU.
         precision, recall = (ratio(ratio(matches, total).cumsum(-1)[..., -1], orders) for total in (given, wanted))
-        return 100 * ratio((1 + BETA**2) * precision * recall, BETA**2 * precision + recall)
+        return f_score(precision, recall)
 
 
 class ChrfPlusPlus(Chrf):
     name = "chrf++"
     word_orders = 2
     width = 3 * (CHARACTER_ORDERS + word_orders)
+
+
+def f_score(precision: Floats, recall: Floats) -> Floats:
+    return 100 * ratio((1 + BETA**2) * precision * recall, BETA**2 * precision + recall)
 
 
 def _pair_counts(batch: Batch, tokens: Tokens, orders: int) -> Floats:

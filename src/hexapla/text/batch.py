@@ -55,11 +55,11 @@ class Batch:
 
     @cached_property
     def word_table(self) -> NgramTable:
-        return ngram_table(self.words, self.group_bounds, WORD_ORDERS)
+        return ngram_table(self.words, self.group_bounds, WORD_ORDERS, self.is_source)
 
     @cached_property
     def character_table(self) -> NgramTable:
-        return ngram_table(self.characters, self.group_bounds, CHARACTER_ORDERS)
+        return ngram_table(self.characters, self.group_bounds, CHARACTER_ORDERS, self.is_source)
 
     @cached_property
     def is_source(self) -> Bools:

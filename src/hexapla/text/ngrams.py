@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hexapla.base.arrays import Floats, Ints, Ints32, Keys
+from hexapla.base.arrays import Bools, Floats, Ints, Ints32, Keys
 from hexapla.base.jit import kernel
 from hexapla.text.tokens import Tokens
 
@@ -53,14 +53,19 @@ class NgramTable(NamedTuple):
         return sums
 
 
-def ngram_table(tokens: Tokens, group_bounds: Ints, orders: int) -> NgramTable:
-    """Index n-grams up to `orders` tokens long. Group g is the texts `group_bounds[g]` to `group_bounds[g + 1]`."""
+def ngram_table(tokens: Tokens, group_bounds: Ints, orders: int, probes: Bools | None = None) -> NgramTable:
+    """Index n-grams up to `orders` tokens long. Group g is the texts `group_bounds[g]` to `group_bounds[g + 1]`.
+
+    A text among the `probes` is only there to be matched with those before it: its other n-grams share one row.
+    """
+    probes = np.zeros(len(tokens.bounds) - 1, np.bool_) if probes is None else probes
     rows_at = np.full((orders, len(tokens.keys)), -1, np.int32)
     keys, firsts, repeats = np.empty(rows_at.size, np.uint64), *np.empty((2, rows_at.size), np.int32)
     row_bounds = np.zeros((len(group_bounds) - 1) * orders + 1, np.int64)
     widest = int(np.diff(tokens.bounds[group_bounds]).max(initial=0))
     scratch = np.empty(8 * widest + 8, np.int32), np.empty((widest, 3), np.int32), np.zeros_like(tokens.keys)
-    count = _intern(tokens.keys, tokens.bounds, group_bounds, rows_at, keys, firsts, repeats, row_bounds, *scratch)
+    texts = tokens.keys, tokens.bounds, group_bounds, probes
+    count = _intern(*texts, rows_at, keys, firsts, repeats, row_bounds, *scratch)
     return NgramTable(rows_at, keys[:count], firsts[:count], repeats[:count], row_bounds, tokens.bounds)
 
 
@@ -80,6 +85,7 @@ def _intern(  # noqa: C901  (the hottest loop of all; a call to a helper would s
     tokens: Keys,
     token_bounds: Ints,
     group_bounds: Ints,
+    probes: Bools,
     rows_at: Ints32,
     keys: Keys,
     firsts: Ints32,
@@ -96,7 +102,7 @@ def _intern(  # noqa: C901  (the hottest loop of all; a call to a helper would s
             mask = 2 * mask + 1
         slots[: mask + 1] = -1
         for order in range(orders):
-            base = count  # slots that point below this are left from a lower order, and so free
+            base, spare = count, -1  # slots that point below the base are left from a lower order, and so free
             for text in range(group_bounds[group], group_bounds[group + 1]):
                 for at in range(token_bounds[text], token_bounds[text + 1] - order):
                     key = running[at] = extend_key(running[at], tokens[at + order])
@@ -104,6 +110,10 @@ def _intern(  # noqa: C901  (the hottest loop of all; a call to a helper would s
                     while slots[slot] >= base and keys[slots[slot]] != key:
                         slot = (slot + 1) & mask
                     if slots[slot] < base:
+                        if probes[text] and spare >= 0:
+                            rows_at[order, at] = spare
+                            continue
+                        spare = count if probes[text] else spare
                         slots[slot], links[count - base, _TEXT] = count, -1
                     row = head = slots[slot]
                     repeat = 0

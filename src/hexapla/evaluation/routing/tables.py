@@ -12,7 +12,8 @@ from hexapla.corpus.language import LanguagePair
 from hexapla.corpus.segment import Segment
 from hexapla.evaluation.exhibits import Grid
 from hexapla.features.source.describer import Resources, fit_describer
-from hexapla.methods.routing.advantage import fit_advantage, sizes_of
+from hexapla.features.source.size import sizes_of
+from hexapla.methods.routing.advantage import fit_advantage
 from hexapla.methods.routing.classifiers import fit_classifiers
 from hexapla.methods.routing.training import by_engine, filled, sentence_quality
 from hexapla.metrics.registry import label_of, make_metric

@@ -34,7 +34,8 @@ def levels_of(batch: Batch, ballots: Ballots) -> list[Level]:
     """A piece starts at every character, as a word n-gram does at every token."""
     characters, keys = batch.characters, np.zeros_like(batch.characters.keys)
     _join(characters.keys, characters.bounds, PIECE_CHARACTERS, keys)
-    tables = batch.word_table, ngram_table(characters._replace(keys=keys), batch.group_bounds, PIECE_ORDERS)
+    pieces = ngram_table(characters._replace(keys=keys), batch.group_bounds, PIECE_ORDERS, batch.is_source)
+    tables = batch.word_table, pieces
     trusted, equal = batch.per_text(ballots.trusted), batch.per_text(ballots.equal)
     return [Level(t, t.row_orders(), t.row_groups(), t.spread(trusted), t.spread(equal)) for t in tables]
 

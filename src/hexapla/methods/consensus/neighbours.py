@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hexapla.base.arrays import Floats, Floats32, Ints, Ints32, Keys
 from hexapla.base.jit import kernel
+from hexapla.features.source.size import sizes_of
 from hexapla.methods.consensus.postings import Postings, index, merged
 from hexapla.text.ngrams import ngram_table
 from hexapla.text.tokens import CHARACTERS
@@ -41,7 +42,7 @@ class Neighbours(Struct, frozen=True):
     def sizes(self, sources: Sequence[str] | None = None) -> Floats:
         """Lengths relative to the usual one, within the range seen; by default of the training sources."""
         lengths = (
-            self.lengths if sources is None else np.clip(_lengths(sources), self.lengths.min(), self.lengths.max())
+            self.lengths if sources is None else np.clip(sizes_of(sources), self.lengths.min(), self.lengths.max())
         )
         return np.asarray(lengths / self.lengths.mean())
 
@@ -50,7 +51,7 @@ def index_sources(sources: Sequence[str]) -> Neighbours:
     keys, owners = _ngrams_of(sources)
     _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
     ngrams = index(keys, owners, _weights(counts[inverse], owners, len(sources))[:, None], _commonest(len(sources)))
-    unscaled = Neighbours(_lengths(sources), ngrams, 1.0)
+    unscaled = Neighbours(sizes_of(sources), ngrams, 1.0)
     nearness = unscaled.nearness(unscaled.cosines(sources[:: 1 + len(sources) // 300]))
     usual = float(np.mean(nearness * (nearness < 0.9))) * len(sources)  # without each source's own copy
     return Neighbours(unscaled.lengths, ngrams, NEIGHBOURS / (usual + 1e-3))
@@ -63,11 +64,7 @@ def with_sources(known: Neighbours, sources: Sequence[str]) -> Neighbours:
     first, total, spans = len(known.lengths), len(known.lengths) + len(sources), known.ngrams.find(keys)
     weights = _weights(counts[inverse] + spans[:, 1] - spans[:, 0], owners, total)[:, None]
     ngrams = merged(known.ngrams, index(keys, owners, weights, len(sources)), first, _commonest(total))
-    return Neighbours(np.append(known.lengths, _lengths(sources)), ngrams, known.scale * first / total)
-
-
-def _lengths(sources: Sequence[str]) -> Floats:
-    return np.array([len(source) + 5.0 for source in sources])
+    return Neighbours(np.append(known.lengths, sizes_of(sources)), ngrams, known.scale * first / total)
 
 
 def _ngrams_of(sources: Sequence[str]) -> tuple[Keys, Ints]:

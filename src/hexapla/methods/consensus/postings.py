@@ -6,8 +6,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hexapla.base.arrays import Floats32, Ints, Ints32, Keys, bounds_of, bucket_shift, buckets_of
+from hexapla.base.arrays import Floats32, Ints, Ints32, Keys, bounds_of
 from hexapla.base.jit import kernel
+from hexapla.base.keys import bucket_shift, buckets_of, place_of
 
 
 class Postings(Struct, frozen=True, dict=True):
@@ -59,7 +60,6 @@ def merged(old: Postings, new: Postings, first: int, most: int) -> Postings:
 @kernel
 def _find(wanted: Keys, keys: Keys, buckets: Ints32, shift: np.uint64, bounds: Ints32, spans: Ints32) -> None:
     for row in range(len(wanted)):
-        bucket = np.int64(wanted[row] >> shift)
-        for at in range(buckets[bucket], buckets[bucket + 1]):
-            if keys[at] == wanted[row]:
-                spans[row, 0], spans[row, 1] = bounds[at], bounds[at + 1]
+        at = place_of(wanted[row], keys, buckets, shift)
+        if at >= 0:
+            spans[row, 0], spans[row, 1] = bounds[at], bounds[at + 1]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hexapla.base.arrays import Floats, Ints, bounds_of
+from hexapla.base.arrays import Floats, Ints, bounds_of, ranges
 from hexapla.features.language_model import LanguageModel
-from hexapla.methods.fusion.lattice import Drafts, Splices, ranges
+from hexapla.methods.fusion.lattice import Drafts, Splices
 from hexapla.text.tokens import Tokens
 
 

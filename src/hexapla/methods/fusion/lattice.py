@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexapla.base.arrays import Bools, Ints, Ints32, Keys, bounds_of
+from hexapla.base.arrays import Bools, Ints, Ints32, Keys, bounds_of, ranges
 from hexapla.base.jit import kernel
 from hexapla.text.tokens import Tokens
 
@@ -41,11 +41,6 @@ def drafts_of(words: Tokens, backbones: Ints) -> Drafts:
     sizes = words.counts()[backbones] * (backbones >= 0)
     tokens = ranges(words.bounds[backbones], sizes)
     return Drafts(tokens, tokens, bounds_of(sizes))
-
-
-def ranges(firsts: Ints, sizes: Ints) -> Ints:
-    """Runs of consecutive numbers, end to end."""
-    return np.arange(sizes.sum()) + np.repeat(firsts - bounds_of(sizes)[:-1], sizes)
 
 
 def sentences_of(drafts: Drafts, ends_sentence: Bools) -> Ints:

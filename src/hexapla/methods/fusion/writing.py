@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from hexapla.base.arrays import Ints, bounds_of, owners_of
-from hexapla.methods.fusion.lattice import Drafts, Splices, ranges
+from hexapla.base.arrays import Ints, bounds_of, owners_of, ranges
+from hexapla.methods.fusion.lattice import Drafts, Splices
 from hexapla.text.batch import Batch
 
 

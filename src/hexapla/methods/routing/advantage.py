@@ -13,6 +13,7 @@ from msgspec import Struct
 from hexapla.base.arrays import Floats, Floats32, Ints
 from hexapla.base.parallel import chunks
 from hexapla.features.source.ngrams import BUCKETS, hashed_ngrams, rarity_of
+from hexapla.features.source.size import sizes_of
 
 _PENALTY = 6.0  # against rows of squared length 2: one for characters, one for words
 _LENGTH_WEIGHT = 0.4
@@ -45,11 +46,6 @@ class Advantage(Struct, frozen=True):
     def _wording(self, sources: list[str]) -> Floats32:
         characters, words = hashed_ngrams(sources, self.rarity)
         return characters.times(self.weights) + words.times(self.weights)
-
-
-def sizes_of(sources: Sequence[str]) -> Floats:
-    """Characters, and a few more so that a blank has a size."""
-    return np.fromiter(map(len, sources), np.float64, len(sources)) + 5
 
 
 def fit_advantage(sources: Sequence[str], gains: Floats, folds: Ints) -> tuple[Advantage, Floats]:

@@ -11,8 +11,9 @@ from hexapla.base.arrays import Floats
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
 from hexapla.features.source.describer import Describer
+from hexapla.features.source.size import sizes_of
 from hexapla.features.syntax import syntax_features
-from hexapla.methods.routing.advantage import Advantage, sizes_of
+from hexapla.methods.routing.advantage import Advantage
 from hexapla.methods.routing.classifiers import EngineClassifiers
 
 

@@ -10,7 +10,8 @@ from hexapla.base.errors import InputError
 from hexapla.corpus.language import LanguagePair
 from hexapla.corpus.segment import Segment
 from hexapla.features.source.describer import Resources, fit_describer
-from hexapla.methods.routing.advantage import Advantage, fit_advantage, sizes_of
+from hexapla.features.source.size import sizes_of
+from hexapla.methods.routing.advantage import Advantage, fit_advantage
 from hexapla.methods.routing.classifiers import fit_classifiers
 from hexapla.methods.routing.router import Classified, Router, fixed_preferences, put_first
 from hexapla.metrics.base import Metric

@@ -10,8 +10,8 @@ from hexapla.base.errors import InputError
 from hexapla.base.parallel import chunks
 from hexapla.base.progress import log
 from hexapla.corpus.segment import Segment
+from hexapla.features.source.size import sizes_of
 from hexapla.guards.checks import Guard, flags_of
-from hexapla.methods.routing.advantage import sizes_of
 from hexapla.methods.routing.router import fixed_preferences
 from hexapla.model.budget.policy import (
     Pricing,
@@ -26,6 +26,7 @@ from hexapla.model.budget.policy import (
 from hexapla.model.model import Model
 
 _CHEAPEST = 1e12  # a threshold at which only cost counts
+_WINDOW_CHARACTERS = 300_000  # of sources, among which the worthiest calls are chosen
 
 
 class Budget:
@@ -180,7 +181,7 @@ class Budget:
 def ask_within(budget: Budget, segments: Iterable[Segment]) -> Iterator[Segment]:
     """Treat stored outputs as engines: each segment, cut down to those that the budget asked."""
     # Cut by the sources alone: even the length of an output that was not asked for must not steer the cap.
-    for stored in chunks(segments, lambda segment: len(segment.source) + 50):
+    for stored in chunks(segments, lambda segment: len(segment.source) + 50, _WINDOW_CHARACTERS):
         known = [Segment(segment.source) for segment in stored]
         waiting = list(range(len(stored)))
         while waiting:

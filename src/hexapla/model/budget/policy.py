@@ -15,6 +15,7 @@ from hexapla.base.parallel import chunks
 from hexapla.corpus.segment import Segment
 from hexapla.learners.trees import Trees
 from hexapla.text.ngrams import ngram_table
+from hexapla.text.overlaps import overlaps_of
 from hexapla.text.tokens import WORDS
 
 _SURE = 2.0  # times the threshold: so valuable an engine is asked without waiting for the answers before it
@@ -166,11 +167,9 @@ def differences_of(segments: Sequence[Segment]) -> Floats:
     for part in chunks(segments, Segment.size):
         bounds = bounds_of(len(segment.texts) for segment in part)
         table = ngram_table(WORDS([text for segment in part for text in segment.texts]), bounds, _ORDERS)
-        owners, totals = owners_of(bounds), table.totals().sum(1)
-        places, differences = np.arange(bounds[-1]) - bounds[owners], np.zeros((bounds[-1], widest))
-        for place in range(widest):
-            present = place < np.diff(bounds)[owners]
-            shared = table.collect(table.spread((places == place).astype(np.float64))).sum(1)
-            differences[present, place] = (totals - 2 * shared)[present] + totals[bounds[owners[present]] + place]
+        totals = table.totals()
+        first, second, shared, _ = overlaps_of(table, bounds, np.ones(totals.shape))
+        sizes, differences = totals.sum(1), np.zeros((bounds[-1], widest))
+        differences[first, second - bounds[owners_of(bounds)[first]]] = sizes[first] + sizes[second] - 2 * shared
         parts.append(differences)
     return np.concatenate(parts)

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from hexapla.base.arrays import Bools, Floats, Ints
 from hexapla.base.errors import InputError
 from hexapla.corpus.segment import Segment
+from hexapla.features.source.size import sizes_of
 from hexapla.learners.trees import Trees, fit_trees
-from hexapla.methods.routing.advantage import sizes_of
 from hexapla.methods.routing.training import FEWEST_SEGMENTS, FittedRouter, by_engine, filled, lead
 from hexapla.model.budget.policy import (
     Calibration,
