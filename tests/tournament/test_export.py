@@ -36,7 +36,10 @@ def test_the_split_is_by_segment_and_every_pair_comes_both_ways(parts):
 def test_test_labels_touch_no_feature(parts):
     test = {pair[0] for pair in parts[1].pairs}
     changed = export_pairs([s._replace(references=s.texts[:1]) if n in test else s for n, s in enumerate(SEGMENTS, 1)])
-    assert all((before.vectors == after.vectors).all() for before, after in zip(parts, changed, strict=True))
+    assert all(
+        (before.vectors_at(slice(None)) == after.vectors_at(slice(None))).all()
+        for before, after in zip(parts, changed, strict=True)
+    )
     assert (changed[1].labels != parts[1].labels).any()
 
 
@@ -46,7 +49,7 @@ def test_other_libraries_read_the_same_numbers_from_each_format(parts, tmp_path)
     table = list(csv.reader((tmp_path / "p.csv").read_text().splitlines()))
     for part, split, stem in zip(parts, ("train", "test"), ("p", "p.test"), strict=True):
         x, y = load_svmlight_file(tmp_path / f"{stem}.svm")
-        assert x.toarray() == pytest.approx(part.vectors, abs=1e-6) and (y == part.labels).all()
+        assert x.toarray() == pytest.approx(part.vectors_at(slice(None)), abs=1e-6) and (y == part.labels).all()
         rows, meta = loadarff(tmp_path / f"{stem}.arff")
         assert meta.names() == [*part.names, "label"] and rows[part.names[0]] == pytest.approx(x.toarray()[:, 0])
         cells = np.array([row[4:] for row in table if row[3] == split], float)

@@ -82,9 +82,9 @@ def _rows(
     names: list[str], vector: str, batch: Batch, numbers: list[int], x: Floats, first: Ints, second: Ints, labels: Ints
 ) -> PairRows:
     first, second, labels = np.append(first, second), np.append(second, first), np.append(labels, -labels)
-    engines = list(map(str, batch.engines))
-    pairs = [
-        (numbers[at], engines[a], engines[b]) for at, a, b in zip(batch.segment_of[first], first, second, strict=True)
-    ]
-    order = sorted(range(len(pairs)), key=pairs.__getitem__)
-    return PairRows(names, sorted(pairs), labels[order], VECTORS[vector].build(x[first[order]], x[second[order]]))
+    engines = np.array(list(map(str, batch.engines)), object)
+    ranks = np.unique(engines, return_inverse=True)[1]
+    order = np.lexsort((ranks[second], ranks[first], batch.segment_of[first]))
+    first, second = first[order], second[order]
+    pairs = list(zip(np.array(numbers, object)[batch.segment_of[first]], engines[first], engines[second], strict=True))
+    return PairRows(names, pairs, labels[order], lambda rows: VECTORS[vector].build(x[first[rows]], x[second[rows]]))

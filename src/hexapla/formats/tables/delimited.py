@@ -63,6 +63,13 @@ def write_delimited(stream: BinaryIO, header: Row, rows: Iterable[Row], delimite
             out.write(_plain_line(row))
 
 
+def delimited_cells(row: Row, delimiter: str) -> str:
+    """The start of a line, for a writer that has only numbers to add."""
+    line = io.StringIO()
+    csv.writer(line, delimiter=delimiter).writerow(_guarded(text_of(cell)) for cell in row)
+    return line.getvalue().removesuffix("\r\n")
+
+
 def _has_separator(row: list[str]) -> bool:
     text = "".join(row)
     return "\t" in text or "\n" in text or "\r" in text
