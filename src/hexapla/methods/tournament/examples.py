@@ -1,9 +1,10 @@
 """A corpus as a tournament learns from it: held-out features of its candidates, and labelled pairs of them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hexapla.base.arrays import Floats, Ints
 from hexapla.base.errors import InputError
@@ -56,19 +57,25 @@ def examples_of(
 
 def labelled_pairs(batch: Batch, cascade: Cascade, gains: Floats | None, most: int | None) -> Pairs:
     """The pairs that the cascade orders. Past `most`, those of its early steps are kept first."""
-    chance = np.random.default_rng(0)
-    first, second, steps = np.zeros((3, 0), np.int64)
-    margins = np.zeros(0)
+    chance, worst = np.random.default_rng(0), np.inf
+    found: list[Sequence[NDArray[Any]]] = [(*np.zeros((3, 0), np.int64), *np.zeros((2, 0)))]
     for one, other in rounds(batch):
-        order = cascade.order(one, other)
-        ordered = order.steps >= 0
-        columns = zip((first, second, margins, steps), (one, other, *order), strict=True)
-        first, second, margins, steps = (np.append(old, new[ordered]) for old, new in columns)
-        if most and len(first) > most:
-            kept = np.argsort(steps + chance.random(len(steps)))[:most]
-            first, second, margins, steps = first[kept], second[kept], margins[kept], steps[kept]
+        margins, steps = cascade.order(one, other)
+        ranks = steps + chance.random(len(steps))
+        found.append([column[(steps >= 0) & (ranks < worst)] for column in (one, other, steps, margins, ranks)])
+        if most and sum(len(part[0]) for part in found) > 2 * most:
+            found = [_best(found, most)]
+            worst = found[0][-1].max()
+    first, second, steps, margins, _ = _best(found, most)
     stakes = np.zeros(len(first)) if gains is None else np.nan_to_num(gains[first] - gains[second])
     return Pairs(first, second, margins > 0, _weights(cascade, margins, steps, stakes))
+
+
+def _best(parts: Sequence[Sequence[NDArray[Any]]], most: int | None) -> list[NDArray[Any]]:
+    """Their columns joined, and cut down to the rows that are lowest in the last one."""
+    columns = list(map(np.concatenate, zip(*parts, strict=True)))
+    kept = np.sort(np.argsort(columns[-1])[:most])
+    return [column[kept] for column in columns]
 
 
 def _weights(cascade: Cascade, margins: Floats, steps: Ints, stakes: Floats) -> Floats:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from hexapla.base.arrays import Bools, Floats, Ints
 from hexapla.learners.classifiers import Classifier, fit_classifier
+from hexapla.learners.linear import Linear
 from hexapla.methods.tournament.round_robin import Judge
 from hexapla.methods.tournament.scopes import SCOPES
 from hexapla.methods.tournament.settings import TournamentSettings
@@ -48,12 +49,16 @@ class Referee(Struct, frozen=True):
 
     def judge(self, x: Floats, engines: Ints) -> Judge:
         """Each pair is put both ways round, so swapping two candidates flips the verdict exactly."""
-        classifiers = dict(zip(self.keys, self.classifiers, strict=True))
+        classifiers, vector = dict(zip(self.keys, self.classifiers, strict=True)), VECTORS[self.vector]
+        if len(classifiers) == 1 and isinstance(line := classifiers[0], Linear) and vector.is_linear:
+            blank = np.zeros_like(x)  # then a margin is the difference of the two candidates' margins over a blank
+            leads = (line.predict(vector.build(x, blank)) - line.predict(vector.build(blank, x))) / 2
+            return lambda first, second: leads[first] - leads[second]
 
         def ask(first: Ints, second: Ints) -> Floats:
             keys, margins = SCOPES[self.scope](engines[first], engines[second]), np.empty(len(first))
             for key, rows in _groups(keys):
-                vectors = VECTORS[self.vector].build(x[first[rows]], x[second[rows]])
+                vectors = vector.build(x[first[rows]], x[second[rows]])
                 margins[rows] = classifiers.get(key, classifiers[0]).predict(vectors)
             return margins
 

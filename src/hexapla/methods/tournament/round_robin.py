@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from hexapla.base.arrays import Floats, Ints
+from hexapla.base.jit import kernel
 from hexapla.text.batch import Batch
 
-Judge = Callable[
-    [Ints, Ints], Floats
-]  # for pairs of candidates, how far the first is ahead; NaN if there is no telling
+# For pairs of candidates, how far the first is ahead; NaN if there is no telling.
+Judge = Callable[[Ints, Ints], Floats]
 
 _TIE_BREAK = 1e-3  # far less than any win
 
@@ -23,10 +23,10 @@ def seats_of(batch: Batch) -> Ints:
 def rounds(batch: Batch) -> Iterator[tuple[Ints, Ints]]:
     """All the pairs, the engine first by name in front. In one round a candidate is at most once on each side."""
     seats = seats_of(batch)
+    segments, texts = batch.segment_of[seats], batch.text_of[seats]
     for distance in range(1, int(np.diff(batch.bounds).max(initial=0))):
-        first, second = seats[:-distance], seats[distance:]
-        meet = (batch.segment_of[first] == batch.segment_of[second]) & (batch.text_of[first] != batch.text_of[second])
-        yield first[meet], second[meet]
+        meet = (segments[:-distance] == segments[distance:]) & (texts[:-distance] != texts[distance:])
+        yield seats[:-distance][meet], seats[distance:][meet]
 
 
 def round_robin(batch: Batch, judge: Judge) -> Floats:
@@ -35,12 +35,20 @@ def round_robin(batch: Batch, judge: Judge) -> Floats:
     Opponents that read the same count as one between them, so copies of an engine change nothing.
     """
     shares = 1 / batch.per_text(np.ones(len(batch.text_of)))[batch.text_of]
-    wins, margins, played = np.zeros((3, len(shares)))
+    wins, margins, played = totals = np.zeros((3, len(shares)))
     for first, second in rounds(batch):
-        ahead = np.nan_to_num(judge(first, second))
-        for side, other, margin in (first, second, ahead), (second, first, -ahead):
-            wins[side] += shares[other] * (np.sign(margin) + 1) / 2
-            margins[side] += shares[other] * margin
-            played[side] += shares[other]
+        _record(first, second, np.asarray(judge(first, second), np.float64), shares, *totals)
     scores: Floats = wins.round(9) + _TIE_BREAK * margins / (played + abs(margins) + 1)
     return scores
+
+
+@kernel
+def _record(
+    first: Ints, second: Ints, ahead: Floats, shares: Floats, wins: Floats, margins: Floats, played: Floats
+) -> None:
+    for match in range(len(first)):
+        margin = 0.0 if np.isnan(ahead[match]) else ahead[match]
+        for side, other, own in (first[match], second[match], margin), (second[match], first[match], -margin):
+            wins[side] += shares[other] * (np.sign(own) + 1) / 2
+            margins[side] += shares[other] * own
+            played[side] += shares[other]

@@ -22,11 +22,10 @@ def feature_worth(examples: Examples, engines: Ints, pairs: Pairs, settings: Tou
     seats = seats_of(examples.batch)
     shuffled = seats[np.lexsort((chance.random(len(seats)), examples.batch.segment_of))]
     x = examples.x.copy()
-    judge = referee.judge(x, engines)
-    worth = np.full(x.shape[1], trials.accuracy(judge))
+    worth = np.full(x.shape[1], trials.accuracy(referee.judge(x, engines)))
     for column in range(x.shape[1]):
         x[seats, column] = examples.x[shuffled, column]
-        worth[column] -= trials.accuracy(judge)
+        worth[column] -= trials.accuracy(referee.judge(x, engines))
         x[:, column] = examples.x[:, column]
     return worth
 
