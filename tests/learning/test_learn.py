@@ -5,6 +5,7 @@ import pytest
 from support.corpora import noisy_corpus
 
 from hexapla import InputError, Judgment, combine, learn, load_model, save_model, train
+from hexapla.corpus.sampling import Bound
 from hexapla.model.learning.experience import Experience
 from hexapla.model.learning.learn import Reviews, latest_review
 
@@ -121,7 +122,7 @@ def test_models_with_different_features_vote_together(tmp_path):
 
 
 def test_the_sample_is_bounded_and_keeps_the_newest(monkeypatch):
-    monkeypatch.setattr("hexapla.model.learning.experience.MOST_SEGMENTS", 20)
+    monkeypatch.setattr("hexapla.model.learning.experience.REMEMBERED", Bound(20, 10**7))
     new = noisy_corpus(4, RATES, seed=12)
     kept = records(learn(train(noisy_corpus(20, RATES), "en-de"), new).candidate)
     assert (len(kept), [record.segment for record in kept[-4:]]) == (20, new)

@@ -6,6 +6,7 @@ from sacrebleu import BLEU, CHRF, TER
 from support.corpora import example, example_model, noisy_corpus
 
 from hexapla import InputError, combine, make_corpus, save_model, train
+from hexapla.corpus.sampling import Bound
 from hexapla.methods.mbr import mbr_choices
 from hexapla.model.training import cross_validate
 
@@ -130,7 +131,7 @@ def test_n_best_lists_gain_on_their_heads():
 
 
 def test_a_large_corpus_is_sampled(monkeypatch):
-    monkeypatch.setattr("hexapla.methods.consensus.sampling.MOST_SEGMENTS", 100)
+    monkeypatch.setattr("hexapla.methods.consensus.training.REMEMBERED", Bound(100, 10**7))
     model = train(noisy_corpus(300, RATES))
     assert len(model.consensus.memory.strengths) < 120
     assert model.forecast.pays

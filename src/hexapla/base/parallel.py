@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -29,15 +29,15 @@ def chunks(items: Iterable[T], size_of: Callable[[T], int], limit: int = CHUNK_C
         yield chunk
 
 
-def map_in_order(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `map`, on all cores, reading only a little ahead. A single item starts no thread."""
-    rest = iter(items)
+def map_in_order(work: Callable[..., R], *arguments: Iterable[object]) -> Iterator[R]:
+    """Like `map`, on all cores, reading only a little ahead. A single job starts no thread."""
+    rest = zip(*arguments, strict=False)
     head = list(islice(rest, 2))
     if len(head) < 2:
-        yield from map(work, head)
+        yield from starmap(work, head)
         return
     with ThreadPoolExecutor(CORES) as pool:
-        yield from results_in_order((pool.submit(work, item) for item in chain(head, rest)), ahead=2 * CORES)
+        yield from results_in_order((pool.submit(work, *job) for job in chain(head, rest)), ahead=2 * CORES)
 
 
 def results_in_order(futures: Iterable[Future[R]], ahead: int) -> Iterator[R]:

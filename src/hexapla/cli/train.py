@@ -1,5 +1,6 @@
 """hexapla train"""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -57,7 +58,7 @@ def train(
     price: routing.PriceOption = None,
 ) -> None:
     """Learn which candidate to trust, and say what gain to expect."""
-    from hexapla.corpus.segment import engines_in
+    from hexapla.corpus.segment import Segment, engines_in
     from hexapla.formats.output import check_outputs
     from hexapla.methods.objective import DEFAULT_METRICS
     from hexapla.metrics.registry import known_name
@@ -88,16 +89,18 @@ def train(
         check_training(names, method, tournament, settings, routing.prices_of(price, names))
 
     language: LanguagePair | None
+    segments: Iterable[Segment]
     if config:
         check_outputs([output], [*(corpus or ()), source, *(reference or ()), config])
         segments, language = fetching.corpus(corpus, source, reference, engines, encoding, lang=lang, precheck=precheck)
+        names = engines_in(segments)
     else:
         stored = shared.opened(
             corpus or [], source, reference, engines, encoding, lang=lang, judgments=judgments, scores=scores
         )
         check_outputs([output], stored.files)
-        segments, language = list(stored), stored.language
-    prices = routing.prices_of(price, engines_in(segments))
+        segments, language, names = stored, stored.language, list(stored.engines)
+    prices = routing.prices_of(price, names)
     model = training.train(
         segments, language, method=method, metrics=metrics, tournament=tournament, router=settings, prices=prices
     )

@@ -21,7 +21,7 @@ from hexapla.evaluation.measures import measure, ranking
 from hexapla.evaluation.results import Summary
 from hexapla.evaluation.routing.study import study_routing
 from hexapla.evaluation.verdict import caveats, verdict
-from hexapla.guards.checks import flags_of
+from hexapla.guards.checks import Check
 from hexapla.metrics.registry import known_name
 from hexapla.model.combining import combine
 from hexapla.model.fitting import Fit, fit_picker
@@ -78,7 +78,7 @@ def evaluate(
     choices = _choices(labelled, trained, fuse)
     lineup = Lineup(labelled, choices, fuse, {name: [texts[at] for at in kept] for name, texts in compare.items()})
     groups = _contests(lineup, names, language)
-    flags = _flags(lineup)
+    flags = _flags(lineup, (trained if isinstance(trained, Model) else trained.model).check())
     summary = _summary(lineup, groups, choices, flags, model, language, given=len(segments))
     studies: dict[str, Study | None] = {
         "pairwise_accuracy": pairwise_accuracy(labelled, choices),
@@ -145,9 +145,9 @@ def _check(segments: Sequence[Segment], metrics: Sequence[str], compared: Mappin
             raise InputError(f"{name} has {len(texts)} segments and the corpus {len(segments)}; give a line for each")
 
 
-def _flags(lineup: Lineup) -> list[Flags]:
+def _flags(lineup: Lineup, check: Check) -> list[Flags]:
     pairs = progress(zip(lineup.segments, lineup.pool, strict=True), "Checking", len(lineup.pool), "segment")
-    return [{text: flags_of(segment, text) for text in set(pooled.texts)} for segment, pooled in pairs]
+    return [{text: check(segment, text) for text in set(pooled.texts)} for segment, pooled in pairs]
 
 
 def _defects(lineup: Lineup, flags: Sequence[Flags], order: Sequence[int]) -> dict[str, list[tuple[str, ...]]]:

@@ -10,6 +10,7 @@ from hexapla.guards.markup import damaged_markup
 from hexapla.guards.numbers import damages_number
 
 Guard = Callable[[str, str], str | None]  # from a source and a translation to a flag, or None if it is sound
+Check = Callable[[Segment, str], tuple[str, ...]]  # `flags_of`, with its guards and prose settled
 
 # Flags for a text that is no translation at all. When nothing is sound, any other defect is the lesser evil.
 FATAL = frozenset({"empty", "untranslated", "looping"})
@@ -36,9 +37,3 @@ def flags_of(segment: Segment, text: str, guards: Sequence[Guard] = (), prose: S
         *(guard(source, text) for guard in guards),
     ]
     return tuple(flag for flag in flags if flag)
-
-
-def defects(segment: Segment, guards: Sequence[Guard] = ()) -> list[tuple[str, ...]]:
-    """The flags of each candidate."""
-    found = {text: flags_of(segment, text, guards) for text in set(segment.texts)}
-    return [found[text] for text in segment.texts]

@@ -10,7 +10,7 @@ from hexapla.base.arrays import Bools, Floats, Floats32
 from hexapla.base.jit import kernel
 
 UNITS = 16
-_ROWS_SEEN, _MOST_PASSES = 600_000, 12
+ROWS_SEEN, _MOST_PASSES = 600_000, 12
 _BLOCK = 256  # rows that go through the network together, within the fastest cache
 _BATCH_SIZES = (512, 1024, 4096)  # ever larger steps of data settle the weights, as a falling rate would
 
@@ -34,24 +34,24 @@ class Network(Struct, frozen=True):
         return np.asarray(0.5 + 0.5 * np.tanh(0.5 * odds), np.float64)
 
 
-def fit_network(columns: Floats32, labels: Bools, seed: int) -> Network:
-    """Train on `columns` [feature, row]."""
+def fit_network(rows: Floats32, labels: Bools, seed: int) -> Network:
+    """Train on `rows` [row, feature], which it overwrites."""
     from sklearn.neural_network import MLPClassifier
 
     if not len(labels):
         no_units = np.zeros(0, np.float32)
-        return Network(np.zeros((0, len(columns)), np.float32), no_units, no_units, 0.0)
-    sample = columns[:, :: max(1, len(labels) // 20_000)]
-    centre, spread = sample.mean(1), sample.std(1) + np.float32(0.01)
-    random = np.random.default_rng(seed)
+        return Network(np.zeros((0, rows.shape[1]), np.float32), no_units, no_units, 0.0)
+    sample = rows[:: max(1, len(labels) // 20_000)]
+    centre, spread = sample.mean(0), sample.std(0) + np.float32(0.01)
+    rows -= centre
+    rows /= spread
     learner = MLPClassifier((UNITS,), learning_rate_init=0.01, shuffle=False, random_state=seed)
-    rows = np.ascontiguousarray((columns.T - centre) / spread)
-    seen = min(_ROWS_SEEN, _MOST_PASSES * len(labels))
-    for size in _BATCH_SIZES:
-        drawn = np.resize(random.permutation(len(labels)), max(seen // len(_BATCH_SIZES), 10 * size))
-        learner.set_params(batch_size=size, alpha=3e-4 * size).partial_fit(
-            rows[drawn], labels[drawn], classes=[False, True]
-        )
+    step = min(ROWS_SEEN, _MOST_PASSES * len(labels)) // len(_BATCH_SIZES)
+    order = np.random.default_rng(seed).permutation(len(labels))
+    for stage, size in enumerate(_BATCH_SIZES):
+        drawn = order[(stage * step + np.arange(max(step, 10 * size))) % len(order)]
+        learner.set_params(batch_size=size, alpha=3e-4 * size)
+        learner.partial_fit(rows.take(drawn, 0), labels[drawn], classes=[False, True])
     weights = np.ascontiguousarray(learner.coefs_[0].T / spread)
     biases = learner.intercepts_[0] - weights @ centre
     return Network(weights, biases, learner.coefs_[1][:, 0].copy(), float(learner.intercepts_[1][0]))

@@ -9,7 +9,7 @@ from hexapla.corpus.choice import Choice
 from hexapla.corpus.segment import Segment
 from hexapla.live.gathering import Row
 from hexapla.live.request import Guards, Options, Result
-from hexapla.model.decision import choose
+from hexapla.model.decision import choose_all
 from hexapla.model.model import Model
 
 INLINE_CHARACTERS = 5_000  # choosing among so few takes less time than handing them to a thread
@@ -30,7 +30,8 @@ def _choices(segments: Sequence[Segment], guards: Sequence[Guards], model: Model
         if segment.texts:
             groups[guards[at]].append(at)
     for own, places in groups.items():
-        chosen = choose([segments[at] for at in places], model, fuse=options.fuse, guards=(*options.all_guards, *own))
+        part, all_guards = [segments[at] for at in places], (*options.all_guards, *own)
+        chosen = choose_all(part, model, fuse=options.fuse, guards=all_guards)
         for at, choice in zip(places, chosen, strict=True):
             choices[at] = choice
     return choices

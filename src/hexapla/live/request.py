@@ -1,12 +1,13 @@
 """What goes into the live pipeline, and what comes out."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from hexapla.corpus.choice import Choice
 from hexapla.corpus.segment import Segment
 from hexapla.engines.engine import Formality, Markup
-from hexapla.guards.checks import Guard
+from hexapla.guards.checks import Check, Guard, flags_of
 from hexapla.guards.glossary import Glossary
 from hexapla.model.model import Model
 
@@ -44,6 +45,10 @@ class Options(NamedTuple):
     @property
     def all_guards(self) -> Guards:
         return (*self.guards, self.glossary) if self.glossary else self.guards
+
+    @property
+    def check(self) -> Check:
+        return self.model.check(self.all_guards) if self.model else partial(flags_of, guards=self.all_guards)
 
 
 class Result(NamedTuple):

@@ -32,12 +32,15 @@ class Objective:
         self.bounds = bounds_of(len(segment.texts) for segment in segments)
         self.segment_of = owners_of(self.bounds)
         self._scale = (self.weights / self.weights.mean())[self.segment_of]
-        self.aims = [aim._replace(statistics=aim.statistics * self._scale[:, None]) for aim in aims]
-        self.statistics = np.hstack([aim.statistics for aim in self.aims])
+        self.statistics = np.hstack([aim.statistics for aim in aims])
+        self.statistics *= self._scale[:, None]
+        self._cuts = np.cumsum([aim.statistics.shape[1] for aim in aims])[:-1]
+        parts = np.split(self.statistics, self._cuts, axis=1)
+        self.aims = [aim._replace(statistics=part) for aim, part in zip(aims, parts, strict=True)]
 
     def scores(self, sums: Floats) -> list[Floats]:
         """Each aim's score for summed rows of `statistics`."""
-        parts = np.split(sums, np.cumsum([aim.statistics.shape[1] for aim in self.aims])[:-1], axis=-1)
+        parts = np.split(sums, self._cuts, axis=-1)
         return [aim.score(part) for aim, part in zip(self.aims, parts, strict=True)]
 
     def value(self, sums: Floats) -> Floats:
@@ -46,13 +49,17 @@ class Objective:
 
     def ranking_on(self, counted: Floats) -> tuple[str, ...]:
         """Engines, best first, on the segments that count 1. Where one gave no answer, it is taken to be average."""
-        average = np.add.reduceat(self.statistics, self.bounds[:-1]) / np.diff(self.bounds)[:, None] * counted[:, None]
-        above = self.statistics * counted[self.segment_of, None] - average[self.segment_of]
-        engines = np.array([engine for segment in self.segments for engine in segment.engines], object)
-        values = {
-            name: self.value(average.sum(0) + above[engines == name].sum(0)) for name in engines_in(self.segments)
-        }
+        average = np.add.reduceat(self.statistics, self.bounds[:-1]) / np.diff(self.bounds)[:, None]
+        usual, values = counted @ average, {}
+        for name, own in self._candidates_by_engine.items():
+            owners = self.segment_of[own]
+            values[name] = self.value(usual + counted[owners] @ (self.statistics[own] - average[owners]))
         return tuple(sorted(values, key=lambda name: -round(float(values[name]), 9)))
+
+    @cached_property
+    def _candidates_by_engine(self) -> dict[str, Ints]:
+        engines = np.array([engine for segment in self.segments for engine in segment.engines], object)
+        return {name: np.flatnonzero(engines == name) for name in engines_in(self.segments)}
 
     @cached_property
     def ranking(self) -> tuple[str, ...]:
@@ -67,8 +74,9 @@ class Objective:
     def gains(self) -> Floats:
         """For each candidate, what taking it in place of the best engine's would add, times the segments."""
         own = self.statistics[self.following(self.ranking)]
-        swapped = own.sum(0) - own[self.segment_of] + self.statistics
-        return (self.value(swapped) - self.value(own.sum(0))) * len(own)
+        total, parts = own.sum(0), np.array_split(np.arange(len(self.statistics)), len(self.statistics) // 2**14 + 1)
+        swapped = [self.value(total - own[self.segment_of[part]] + self.statistics[part]) for part in parts]
+        return (np.concatenate(swapped) - self.value(total)) * len(own)
 
     @property
     def unweighted_gains(self) -> Floats:

@@ -3,16 +3,18 @@
 It depends only on the model and that segment, so files, streams and single requests all get the same answer.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from hexapla.base.arrays import Floats
 from hexapla.base.limits import check_segment
+from hexapla.base.parallel import chunks, map_in_order
 from hexapla.corpus.choice import Choice
 from hexapla.corpus.segment import Segment
-from hexapla.guards.checks import FATAL, Guard, flags_of
+from hexapla.guards.checks import FATAL, Check, Guard, flags_of
 from hexapla.methods.fusion.fusion import fuse_choices
 from hexapla.methods.objective import standings
 from hexapla.model.model import Model
@@ -27,23 +29,26 @@ def choose(
         return []
     for segment in segments:
         check_segment(segment.source, segment.texts)
-    batch = Batch(segments)
+    batch, check = Batch(segments), model.check(guards)
     assessment = model.consensus.assess(batch)
-    choices = pick(segments, model.scores(batch, assessment), model.engines, guards, model.prose_tags)
+    choices = pick(segments, model.scores(batch, assessment), model.engines, check)
     if fuse and model.can_fuse:
-        return fuse_choices(batch, assessment, choices, model.consensus.language_model, guards)
+        return fuse_choices(batch, assessment, choices, model.consensus.language_model, check)
     return choices
 
 
+def choose_all(
+    segments: Iterable[Segment], model: Model, *, fuse: bool = False, guards: Sequence[Guard] = ()
+) -> list[Choice]:
+    """Any number, a batch at a time and on all cores."""
+    work = partial(choose, model=model, fuse=fuse, guards=guards)
+    return list(chain.from_iterable(map_in_order(work, chunks(segments, Segment.work))))
+
+
 def pick(
-    segments: Sequence[Segment],
-    scores: Floats,
-    ranking: tuple[str, ...],
-    guards: Sequence[Guard] = (),
-    prose: Sequence[str] = (),
+    segments: Sequence[Segment], scores: Floats, ranking: tuple[str, ...], check: Check = flags_of
 ) -> list[Choice]:
     """Equal scores go to the engine that ranks higher."""
-    check = partial(flags_of, guards=guards, prose=prose)
     sizes = [len(segment.texts) for segment in segments]
     owners, firsts = np.repeat(np.arange(len(sizes)), sizes), np.cumsum(sizes) - sizes
     ranks = np.concatenate([standings(segment.engines, ranking) for segment in segments])
@@ -54,9 +59,7 @@ def pick(
     ]
 
 
-def _first_sound(
-    segment: Segment, order: list[int], scores: tuple[float, ...], check: Callable[[Segment, str], tuple[str, ...]]
-) -> Choice:
+def _first_sound(segment: Segment, order: list[int], scores: tuple[float, ...], check: Check) -> Choice:
     if not order:
         return Choice("", None, None, (), (), ("empty",) if segment.source.strip() else ())
     found: dict[str, tuple[str, ...]] = {}

@@ -53,7 +53,8 @@ class Fit(NamedTuple):
 
         def decide(consensus: Consensus, own: list[int]) -> list[Choice]:
             batch = Batch([self.objective.segments[at] for at in own])
-            return fuse_choices(batch, consensus.assess(batch), [picks[at] for at in own], consensus.language_model)
+            assessment, check = consensus.assess(batch), self.model.check()
+            return fuse_choices(batch, assessment, [picks[at] for at in own], consensus.language_model, check)
 
         return self._blindly(np.arange(len(picks)), decide)
 
@@ -71,31 +72,39 @@ def fit_picker(
     metrics: Sequence[str] = DEFAULT_METRICS,
     tournament: TournamentSettings | None = None,
     weights: Floats | None = None,
+    *,
+    may_fall_back: bool = True,
 ) -> Fit:
-    """Every segment has candidates. Judgments are the aim where there are enough, or no references."""
+    """Every segment has candidates. With too few for a picker, the best engine decides, or else the consensus."""
     settings = tournament or TournamentSettings()
     check_method(segments, method, metrics, settings)
-    referenced, judged = _counts(segments)
-    by_people = aims_at_people(segments)
+    (referenced, judged), by_people = _counts(segments), aims_at_people(segments)
     if judged and not by_people:
         log.info(f"Only {judged} segments have judgments, so training aims at the references.")
-
-    by_metrics = metric_objective(segments, language, metrics, weights) if referenced else None
-    objective = rating_objective(segments, Ratings(segments).standard, weights) if by_people else by_metrics
-    assert objective
+    objective = objective_of(segments, language, metrics, weights)
+    by_metrics = metric_objective(segments, language, metrics, weights) if by_people and referenced else objective
     consensus = fit_consensus(segments, by_metrics if referenced >= FEWEST_SEGMENTS else None)
-    evidence, gains = judged if by_people else referenced, known_gains(by_metrics) if by_metrics else None
+    evidence, gains = judged if by_people else referenced, known_gains(by_metrics) if referenced else None
     picker: Picker | None = None
+    scores = consensus.held_out["score"]
     if evidence < FEWEST_SEGMENTS:
-        picker, scores = BestEngine(), np.concatenate([standings(s.engines, objective.ranking) for s in segments])
+        if may_fall_back:
+            picker, scores = BestEngine(), np.concatenate([standings(s.engines, objective.ranking) for s in segments])
     elif method == "tournament":
         picker, scores = fit_tournament(segments, language, consensus.held_out, gains, settings)
     elif by_people:
         picker, scores = fit_human(segments, consensus.held_out, gains, settings.features)
-    else:
-        scores = consensus.held_out["score"]
     model = Model(language, objective.ranking, consensus.consensus, picker, prose_tags=prose_tags(segments))
     return Fit(model, objective, consensus, scores, evidence)
+
+
+def objective_of(
+    segments: Sequence[Segment], language: LanguagePair | None, metrics: Sequence[str], weights: Floats | None
+) -> Objective:
+    """Judgments are the aim where there are enough, or no references."""
+    if aims_at_people(segments):
+        return rating_objective(segments, Ratings(segments).standard, weights)
+    return metric_objective(segments, language, metrics, weights)
 
 
 def aims_at_people(segments: Sequence[Segment]) -> bool:

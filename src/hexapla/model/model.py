@@ -1,7 +1,8 @@
 """A model: named sections of plain data, of which all but the consensus are optional."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from msgspec import Struct, field
@@ -9,6 +10,7 @@ from msgspec import Struct, field
 from hexapla.base.arrays import Floats, Keys
 from hexapla.corpus.language import LanguagePair
 from hexapla.corpus.segment import Segment
+from hexapla.guards.checks import Check, Guard, flags_of
 from hexapla.methods.consensus.consensus import Assessment, Consensus
 from hexapla.methods.human.ratings import group_means
 from hexapla.methods.human.scorer import HumanScorer
@@ -57,6 +59,10 @@ class Model(Struct, frozen=True, eq=False):
             return own
         others = (partner.scores(batch, partner.consensus.assess(batch)) for partner in self.partners)
         return np.asarray(np.mean([_vote(batch, scores) for scores in (own, *others)], axis=0).round(9))
+
+    def check(self, guards: Sequence[Guard] = ()) -> Check:
+        """What finds a text's flags: hexapla's guards as training set them, and then these."""
+        return partial(flags_of, guards=guards, prose=self.prose_tags)
 
     def seen(self, segments: Iterable[Segment]) -> int:
         """How many of these segments it was trained on."""

@@ -1,6 +1,7 @@
 """Training: a picker checked by cross-validation, then the router and the budget."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,21 +11,25 @@ from hexapla.base.progress import log
 from hexapla.corpus.choice import Choice
 from hexapla.corpus.folds import folds_of
 from hexapla.corpus.language import LanguagePair, as_pair
+from hexapla.corpus.sampling import Bound, sample_of
 from hexapla.corpus.segment import Segment, engines_in
 from hexapla.methods.human.foresight import foresight
-from hexapla.methods.objective import DEFAULT_METRICS
+from hexapla.methods.objective import DEFAULT_METRICS, Objective
 from hexapla.methods.routing.training import RouterSettings, by_engine, check_settings, fit_router
 from hexapla.methods.tournament.settings import TournamentSettings
 from hexapla.model.budget.training import check_prices, fit_policy
 from hexapla.model.decision import pick
-from hexapla.model.fitting import Fit, aims_at_people, fit_picker, known_gains
-from hexapla.model.forecast import Forecast, forecast_of
+from hexapla.model.fitting import Fit, aims_at_people, fit_picker, known_gains, objective_of
+from hexapla.model.forecast import FEWEST_SEGMENTS, Forecast, forecast_of
 from hexapla.model.learning.experience import Experience, Recipe
 from hexapla.model.model import BestEngine, Model, fingerprints_of
 
+# The router is cheap and gains from every segment. A picker has to assess each one, and has learned all it can sooner.
+ROUTED, PICKED = Bound(100_000, 100_000_000), Bound(10_000, 20_000_000)
+
 
 def train(
-    segments: Sequence[Segment],
+    segments: Iterable[Segment],
     language: LanguagePair | str | None = None,
     *,
     method: str = "consensus",
@@ -34,7 +39,7 @@ def train(
     prices: Mapping[str, float] | None = None,
 ) -> Model:
     """Learn from references, judgments or both. `prices` are for a million source characters."""
-    segments = [segment for segment in segments if segment.texts]
+    segments = list(sample_of((segment for segment in segments if segment.texts), ROUTED).values())
     recipe = Recipe(method, metrics, tournament or TournamentSettings(), router or RouterSettings(), prices or {})
     return replace(fit_model(segments, as_pair(language), recipe), experience=Experience.of(segments, recipe).packed())
 
@@ -50,16 +55,18 @@ def fit_model(
     """Every segment has candidates, and may have a weight below 1."""
     check_settings(recipe.router, engines_in(segments))
     check_prices(recipe.prices, engines_in(segments))
-    fit = fit_picker(segments, language, recipe.method, recipe.metrics, recipe.tournament, weights)
-    folds = folds_of([segment.source for segment in segments])
-    forecast = _forecast(fit, folds)
-    model = replace(fit.model, forecast=forecast, fingerprints=np.unique(fingerprints_of(segments)))
+    drawn = np.array(list(sample_of(segments, PICKED)), np.int64)
+    sample, own_weights = [segments[at] for at in drawn], None if weights is None else weights[drawn]
+    fit = fit_picker(
+        sample, language, recipe.method, recipe.metrics, recipe.tournament, own_weights, may_fall_back=may_fall_back
+    )
+    whole = fit.objective if len(sample) == len(segments) else objective_of(segments, language, recipe.metrics, weights)
+    forecast, fingerprints = _forecast(fit), np.unique(fingerprints_of(segments))
+    model = replace(fit.model, engines=whole.ranking, forecast=forecast, fingerprints=fingerprints)
     if may_fall_back and not forecast.pays:
         model = replace(model, picker=BestEngine())
-    elif isinstance(model.picker, BestEngine):  # too little for a picker, and not to fall back
-        model = replace(model, picker=None)
     if model.engines:
-        model = _with_routing(fit._replace(model=model), folds, recipe.router, recipe.prices)
+        model = _with_routing(fit._replace(model=model), whole, drawn, recipe)
     if forecast.pays or not model.compares:
         log.info(forecast.summary(_baseline(model)))
     return model
@@ -86,7 +93,7 @@ def held_out_choices(fit: Fit, segments: Sequence[Segment], *, fuse: bool = Fals
 
 
 def _held_out_picks(fit: Fit) -> list[Choice]:
-    return pick(fit.objective.segments, fit.scores, fit.model.engines, prose=fit.model.prose_tags)
+    return pick(fit.objective.segments, fit.scores, fit.model.engines, fit.model.check())
 
 
 def _baseline(model: Model) -> str:
@@ -97,30 +104,39 @@ def _baseline(model: Model) -> str:
     return f"the best engine, {model.engines[0]}"
 
 
-def _forecast(fit: Fit, folds: Ints) -> Forecast:
-    if isinstance(fit.model.picker, BestEngine):
+def _forecast(fit: Fit) -> Forecast:
+    if fit.evidence < FEWEST_SEGMENTS:
         return Forecast(fit.evidence, (), pays=False)
     segments = fit.objective.segments
     places = np.array([choice.candidate for choice in _held_out_picks(fit)])
     foreseen = foresight(segments, fit.scores) if aims_at_people(segments) else 0
+    folds = folds_of([segment.source for segment in segments])
     return forecast_of(fit.objective, fit.objective.bounds[:-1] + places, folds, fit.evidence, foreseen)
 
 
-def _with_routing(fit: Fit, folds: Ints, settings: RouterSettings, prices: Mapping[str, float] | None) -> Model:
-    model, everything = fit.model, fit.objective.segments
-    gains, scores = (by_engine(everything, model.engines, x) for x in (known_gains(fit.objective), fit.scores))
-    known = np.flatnonzero(np.isfinite(gains).any(1))
-    if not len(known):
+def _with_routing(fit: Fit, whole: Objective, drawn: Ints, recipe: Recipe) -> Model:
+    """The router learns from the `whole`, and the budget from the fit's segments, which are `drawn` from that."""
+    model, engines = fit.model, fit.model.engines
+    gains = by_engine(whole.segments, engines, known_gains(whole))
+    known = np.asarray(np.isfinite(gains).any(1))
+    if not known[drawn].any():
         return model
-    segments, gains, scores = [everything[at] for at in known.tolist()], gains[known], scores[known]
-    routed = fit_router(segments, model.language, model.engines, gains, folds[known], settings)
+    folds = folds_of([segment.source for segment in whole.segments])[known]
+    routed = fit_router(
+        list(compress(whole.segments, known)), model.language, engines, gains[known], folds, recipe.router
+    )
     log.info(routed.router.summary())
+    model, own = replace(model, router=routed.router), np.flatnonzero(known[drawn])
+    expected = routed.expected_gains[(np.cumsum(known) - 1)[drawn[own]]]
+    scores = by_engine(fit.objective.segments, engines, fit.scores)[own]
     if isinstance(model.picker, BestEngine):
-        scores = np.where(np.isnan(scores), np.nan, routed.expected_gains)
-    model = replace(model, router=routed.router)
+        scores = np.where(np.isnan(scores), np.nan, expected)
 
     def engines_picked(places: Ints, cut: Sequence[Segment]) -> list[str | None]:
-        return [choice.engine for choice in fit._replace(model=model).choose(known[places], cut)]
+        return [choice.engine for choice in fit._replace(model=model).choose(own[places], cut)]
 
-    policy = fit_policy(segments, routed, gains, scores, prices, engines_picked, compares=model.compares)
+    segments, routed = [fit.objective.segments[at] for at in own.tolist()], routed._replace(expected_gains=expected)
+    policy = fit_policy(
+        segments, routed, gains[drawn[own]], scores, recipe.prices, engines_picked, compares=model.compares
+    )
     return replace(model, policy=policy)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -43,10 +43,21 @@ class Costs(Struct, frozen=True):
     without_dropped: Point
 
 
-class Trial(NamedTuple):
-    objective: Objective  # of the segments
-    parts: Sequence[tuple[Model, Ints]]  # which model is to budget for which segments
-    choose: Callable[[Sequence[Segment]], Sequence[Choice]]  # for all the segments, each perhaps cut down
+Choose = Callable[[Ints, Sequence[Segment]], Sequence[Choice]]  # for the segments at these places, each cut down
+
+
+class Trial:
+    def __init__(self, objective: Objective, parts: Sequence[tuple[Model, Ints]], choose: Choose) -> None:
+        """`parts` say which model is to budget for which of the objective's segments."""
+        self.objective, self.parts, self._choose = objective, parts, choose
+        self._picked: dict[tuple[int, tuple[str | None, ...]], str | None] = {}
+
+    def picks(self, cut: Sequence[Segment]) -> list[str | None]:
+        """The engine chosen for each segment. The points of the curves ask about many of the same cuts."""
+        new = [at for at, one in enumerate(cut) if len(one.texts) > 1 and (at, one.engines) not in self._picked]
+        choices = self._choose(np.array(new), [cut[at] for at in new]) if new else ()
+        self._picked |= {(at, cut[at].engines): choice.engine for at, choice in zip(new, choices, strict=True)}
+        return [self._picked.get((at, one.engines), one.engines[0]) for at, one in enumerate(cut)]
 
     def ask(self, cut: Callable[[Model, list[Segment]], Iterable[Segment]]) -> list[Segment]:
         asked: dict[int, Segment] = {}
@@ -65,8 +76,8 @@ class Trial(NamedTuple):
 
     def point(self, cut: Sequence[Segment]) -> Point:
         objective, prices = self.objective, self.prices()
-        pairs = zip(objective.segments, self.choose(cut), strict=True)
-        picks = objective.bounds[:-1] + np.array([one.engines.index(choice.engine) for one, choice in pairs])
+        pairs = zip(objective.segments, self.picks(cut), strict=True)
+        picks = objective.bounds[:-1] + np.array([one.engines.index(engine) for one, engine in pairs])
         scores = {aim.label: round(float(aim.score(aim.statistics[picks].sum(0))), 4) for aim in objective.aims}
         price = None
         if prices:
@@ -107,7 +118,7 @@ def _dropping(
     trial: Trial, ranking: Sequence[str], everything: Point
 ) -> tuple[tuple[str, ...], tuple[str, ...], Point]:
     """Keep the engines picked most often: an order that owes nothing to these references."""
-    picked = Counter(choice.engine for choice in trial.choose(trial.objective.segments))
+    picked = Counter(trial.picks(trial.objective.segments))
     order = tuple(sorted(ranking, key=lambda name: -picked[name]))
 
     @cache

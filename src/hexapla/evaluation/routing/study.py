@@ -16,7 +16,7 @@ from hexapla.methods.objective import DEFAULT_METRICS, Objective, metric_objecti
 from hexapla.methods.routing.training import by_engine, fit_router
 from hexapla.model.budget.asking import Budget, ask_within
 from hexapla.model.budget.training import fit_policy
-from hexapla.model.decision import choose
+from hexapla.model.decision import choose_all
 from hexapla.model.fitting import Fit, known_gains
 from hexapla.model.forecast import FEWEST_SEGMENTS
 from hexapla.model.model import Model
@@ -46,7 +46,7 @@ def study_routing(segments: Sequence[Segment], trained: Model | Fit) -> RoutingS
     model = trained if isinstance(trained, Model) else trained.model
     objective = metric_objective(sample, model.language, DEFAULT_METRICS)
     if isinstance(trained, Model):
-        trial = Trial(objective, [(model, np.arange(count))], lambda cut: choose(cut, model))
+        trial = Trial(objective, [(model, np.arange(count))], lambda _, cut: choose_all(cut, model))
         router = model.router.summary() if model.router else "This model has no router."
     else:
         trial, router = _held_out(trained, objective, places)
@@ -68,4 +68,4 @@ def _held_out(fit: Fit, objective: Objective, places: Ints) -> tuple[Trial, str]
         rest = np.flatnonzero(folds != fold)
         own = fit_router([sample[at] for at in rest.tolist()], model.language, model.engines, gains[rest], folds[rest])
         parts.append((replace(model, router=own.router), np.flatnonzero(folds == fold)))
-    return Trial(objective, parts, lambda cut: fit.choose(places, cut)), routed.router.summary()
+    return Trial(objective, parts, lambda own, cut: fit.choose(places[own], cut)), routed.router.summary()

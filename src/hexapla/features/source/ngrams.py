@@ -28,6 +28,10 @@ class SparseRows(NamedTuple):
         _multiply(self.values, self.columns, self.bounds, weights, sums)
         return sums
 
+    def add_transposed(self, factors: Floats32, sums: Floats32) -> None:
+        """Add to `sums` [bucket, output] each row times its `factors` [row, output]."""
+        _multiply_transposed(self.values, self.columns, self.bounds, factors, sums)
+
 
 def hashed_ngrams(sources: Sequence[str], rarity: Floats32) -> list[SparseRows]:
     """The character n-grams and the word n-grams of each source. Each kind makes a row of length 1."""
@@ -39,7 +43,7 @@ def hashed_ngrams(sources: Sequence[str], rarity: Floats32) -> list[SparseRows]:
         values, columns = np.empty(len(table.keys), np.float32), np.empty(len(table.keys), np.int32)
         bounds = np.zeros(len(sources) + 1, np.int64)
         _hash(table.keys, table.repeats, table.row_bounds[::orders].copy(), rarity, values, columns, bounds)
-        kinds.append(SparseRows(values[: bounds[-1]], columns[: bounds[-1]], bounds))
+        kinds.append(SparseRows(values[: bounds[-1]].copy(), columns[: bounds[-1]].copy(), bounds))
     return kinds
 
 
@@ -70,6 +74,17 @@ def _hash(
 def _multiply(values: Floats32, columns: Ints32, bounds: Ints, weights: Floats32, sums: Floats32) -> None:
     for row in range(len(sums)):
         for at in range(bounds[row], bounds[row + 1]):
-            value, column = values[at], np.uint32(columns[at])
-            for output in range(sums.shape[1]):
-                sums[row, output] += value * weights[column, output]
+            _add_multiple(values[at], weights[np.uint32(columns[at])], sums[row])
+
+
+@kernel
+def _multiply_transposed(values: Floats32, columns: Ints32, bounds: Ints, factors: Floats32, sums: Floats32) -> None:
+    for row in range(len(factors)):
+        for at in range(bounds[row], bounds[row + 1]):
+            _add_multiple(values[at], factors[row], sums[np.uint32(columns[at])])
+
+
+@kernel
+def _add_multiple(factor: np.float32, values: Floats32, sums: Floats32) -> None:
+    for at in range(len(sums)):
+        sums[at] += factor * values[at]

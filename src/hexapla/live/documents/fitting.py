@@ -8,8 +8,8 @@ from hexapla.corpus.choice import Choice
 from hexapla.formats.localisation.codes import Content, Tagged, plain
 from hexapla.formats.localisation.document import Translation, Unit
 from hexapla.formats.localisation.message import Message
-from hexapla.guards.checks import defects
-from hexapla.live.request import Guards, Result
+from hexapla.guards.checks import Check
+from hexapla.live.request import Result
 
 
 class Offer(NamedTuple):
@@ -19,21 +19,21 @@ class Offer(NamedTuple):
     choice: Choice
 
 
-def offers_for(sentence: Tagged, result: Result, guards: Guards) -> Iterator[Offer]:
+def offers_for(sentence: Tagged, result: Result, check: Check) -> Iterator[Offer]:
     """The distinct candidates whose codes can be restored, best first. Most units need only the first."""
     seen = set()
-    for choice in _ranked(result, guards):
+    for choice in _ranked(result, check):
         if choice.text not in seen and (content := sentence.restore(choice.text)) is not None:
             seen.add(choice.text)
             yield Offer(content, choice)
 
 
-def _ranked(result: Result, guards: Guards) -> Iterator[Choice]:
+def _ranked(result: Result, check: Check) -> Iterator[Choice]:
     segment, choice = result.segment, result.choice
     if not segment.texts:
         return
     yield choice
-    flags = defects(segment, guards)
+    flags = [check(segment, text) for text in segment.texts]
     for at in sorted(range(len(flags)), key=lambda at: (len(flags[at]), -choice.scores[at])):
         yield choice._replace(
             text=segment.texts[at], engine=segment.engines[at], candidate=at, flags=flags[at], spans=()

@@ -20,10 +20,10 @@ from hexapla.formats.localisation.icu import IcuError
 from hexapla.formats.localisation.message import Message, message_of
 from hexapla.formats.output import check_outputs
 from hexapla.formats.tables.json_lines import json_line
-from hexapla.guards.checks import Guard
+from hexapla.guards.checks import Check, Guard
 from hexapla.live.documents.fitting import Offer, fitting, offers_for, translation_of
 from hexapla.live.documents.memory import Memory
-from hexapla.live.request import Guards, Item, Options, Result
+from hexapla.live.request import Item, Options, Result
 from hexapla.live.translator import DEFAULTS, Translator
 
 MEMORY = "memory"  # in place of an engine's name
@@ -97,7 +97,7 @@ class FileJob:
         results = iter(translator.translate(self.items, self.pair, options) if self.items else ())
         for task in self._tasks:
             answers = [answer or next(results) for _, answer in task.sentences]
-            self._settle(task, answers, options.all_guards, alternatives)
+            self._settle(task, answers, options.check, alternatives)
         self._document.write(self._output)
         self._report.failures.sort()
         return self._report
@@ -119,10 +119,10 @@ class FileJob:
             else:
                 yield task
 
-    def _settle(self, task: _Task, answers: list[Choice | Result], guards: Guards, alternatives: bool) -> None:
+    def _settle(self, task: _Task, answers: list[Choice | Result], check: Check, alternatives: bool) -> None:
         report, unit = self._report, task.unit
         streams = [
-            _offers(sentence, answer, guards) for (sentence, _), answer in zip(task.sentences, answers, strict=True)
+            _offers(sentence, answer, check) for (sentence, _), answer in zip(task.sentences, answers, strict=True)
         ]
         offers = [list(islice(stream, None if alternatives else 1)) for stream in streams]
         ways = list(fitting(unit, task.messages, offers)) if all(offers) else []
@@ -168,9 +168,9 @@ def _usability(tasks: list[_Task]) -> Guard:
     return cache(lambda source, text: None if any(takes(*use, text) for use in uses[source]) else "unusable")
 
 
-def _offers(sentence: Tagged, answer: Choice | Result, guards: Guards) -> Iterator[Offer]:
+def _offers(sentence: Tagged, answer: Choice | Result, check: Check) -> Iterator[Offer]:
     if isinstance(answer, Result):
-        yield from offers_for(sentence, answer, guards)
+        yield from offers_for(sentence, answer, check)
     elif (content := sentence.restore(answer.text)) is not None:
         yield Offer(content, answer)
 

@@ -46,9 +46,7 @@ class Assessment(NamedTuple):
         return np.asarray((self.tallies * self.tariff.terms()).sum(1))
 
     def features(self) -> dict[str, Floats]:
-        """For the pickers that build on the consensus."""
-        words = np.maximum(self.tallies[:, WORDS], 1)
-        return {"score": self.scores, "words": self.tallies[:, 0] / words, "phrases": self.tallies[:, 3] / words}
+        return features_of(self.tallies, self.scores)
 
     def row_worths(self) -> tuple[Floats, Floats]:
         """What each row of each level adds to the score of a text that holds it."""
@@ -86,6 +84,12 @@ class Consensus(Struct, frozen=True):
         rivals = ~batch.is_source & ~batch.is_reference
         sums, counts = (np.bincount(batch.group_of, x * rivals) for x in (logs, words))
         return np.asarray(logs - words * (sums / np.maximum(counts, 1))[batch.group_of])[batch.text_of]
+
+
+def features_of(tallies: Floats, scores: Floats) -> dict[str, Floats]:
+    """For the pickers that build on the consensus."""
+    words = np.maximum(tallies[:, WORDS], 1)
+    return {"score": scores, "words": tallies[:, 0] / words, "phrases": tallies[:, 3] / words}
 
 
 def counts_of(batch: Batch, levels: Sequence[Level], matches: Sequence[Floats]) -> Floats:

@@ -10,7 +10,8 @@ _LENGTH = 0.1  # the weight of like length, beside like wording
 
 def likeness(cosines: Floats32, sizes: Floats, known_sizes: Floats) -> Floats32:
     """The regression's kernel, [source, training segment]. Sizes are relative to the usual one in training."""
-    return np.asarray(cosines + np.outer(_LENGTH * np.log(sizes), np.log(known_sizes)).astype(np.float32))
+    kernel = np.outer(np.float32(_LENGTH) * np.log(sizes, dtype=np.float32), np.log(known_sizes, dtype=np.float32))
+    return np.add(kernel, cosines, out=kernel)
 
 
 class FormFit:

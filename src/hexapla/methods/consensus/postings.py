@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hexapla.base.arrays import Floats32, Ints, Ints32, Keys, bounds_of
+from hexapla.base.arrays import Floats32, Ints32, Keys, bounds_of
 from hexapla.base.jit import kernel
 from hexapla.base.keys import bucket_shift, buckets_of, place_of
 
@@ -38,7 +38,7 @@ class Postings(Struct, frozen=True, dict=True):
         return spans
 
 
-def index(keys: Keys, segments: Ints, values: NDArray[np.floating], most: int) -> Postings:
+def index(keys: Keys, segments: NDArray[np.integer], values: NDArray[np.floating], most: int) -> Postings:
     """Keep at most `most` entries for a key, evenly spaced: that bounds a look-up, and more would tell little."""
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
@@ -47,13 +47,15 @@ def index(keys: Keys, segments: Ints, values: NDArray[np.floating], most: int) -
     ranks, sizes = np.arange(len(keys)) - np.repeat(firsts, counts), np.repeat(counts, counts)
     kept = order[ranks * most % sizes < most]
     bounds = bounds_of(np.minimum(counts, most)).astype(np.int32)
-    return Postings(keys[firsts], bounds, segments[kept].astype(np.uint16), values.take(kept, 0).astype(np.float32))
+    return Postings(
+        keys[firsts], bounds, segments[kept].astype(np.uint16), values.take(kept, 0).astype(np.float32, copy=False)
+    )
 
 
 def merged(old: Postings, new: Postings, first: int, most: int) -> Postings:
     """As one index, with the segments of `new` numbered from `first`."""
     keys = np.concatenate([np.repeat(own.keys, np.diff(own.bounds)) for own in (old, new)])
-    segments = np.concatenate([old.segments, new.segments + np.uint16(first)]).astype(np.int64)
+    segments = np.concatenate([old.segments, new.segments + np.uint16(first)])
     return index(keys, segments, np.concatenate([old.values, new.values]), most)  # two sorted runs sort fast
 
 

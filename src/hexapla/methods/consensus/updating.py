@@ -12,11 +12,10 @@ from msgspec.structs import replace
 from hexapla.corpus.segment import Segment
 from hexapla.methods.consensus.consensus import Consensus
 from hexapla.methods.consensus.lessons import MOST_ENTRIES, index_outcomes
-from hexapla.methods.consensus.levels import levels_of
 from hexapla.methods.consensus.memory import Memory
 from hexapla.methods.consensus.neighbours import with_sources
 from hexapla.methods.consensus.postings import merged
-from hexapla.methods.consensus.study import fluency_of
+from hexapla.methods.consensus.study import fluency_of, observe
 from hexapla.methods.consensus.voters import count_votes
 from hexapla.text.batch import Batch
 
@@ -24,9 +23,9 @@ from hexapla.text.batch import Batch
 def updated_consensus(consensus: Consensus, segments: Sequence[Segment], sample: Iterable[Segment]) -> Consensus:
     """The segments have references and bring no new voter. Fluency comes from the whole `sample`."""
     assert consensus.memory
-    batch, known, count = Batch(segments, with_references=True), consensus.memory, len(segments)
-    voters = consensus.voters.plus(count_votes(batch, consensus.voters.names))
-    lessons = zip(known.ngrams, index_outcomes([batch], [levels_of(batch, voters.ballots(batch))]), strict=True)
+    known, count = consensus.memory, len(segments)
+    voters = consensus.voters.plus(count_votes(Batch(segments, with_references=True), consensus.voters.names))
+    lessons = zip(known.ngrams, (index_outcomes([level]) for level in observe(voters, segments)[0]), strict=True)
     memory = Memory(
         np.pad(known.strengths, (0, count), constant_values=1),
         with_sources(known.neighbours, [segment.source for segment in segments]),

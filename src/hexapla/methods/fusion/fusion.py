@@ -9,7 +9,7 @@ from hexapla.base.arrays import Floats, Ints, bounds_of
 from hexapla.corpus.choice import Choice, Span
 from hexapla.corpus.segment import Segment
 from hexapla.features.language_model import LanguageModel
-from hexapla.guards.checks import Guard, flags_of
+from hexapla.guards.checks import Check, flags_of
 from hexapla.methods.consensus.consensus import Assessment
 from hexapla.methods.consensus.levels import Level
 from hexapla.methods.fusion.fluency import fluency_gains
@@ -35,10 +35,10 @@ def fuse_choices(
     assessment: Assessment,
     choices: Sequence[Choice],
     language_model: LanguageModel | None,
-    guards: Sequence[Guard] = (),
+    check: Check = flags_of,
 ) -> list[Choice]:
     """The choices, with spans of other sound candidates spliced in where that wins by the margin."""
-    places = [_donors(segment, choice, guards) for segment, choice in zip(batch.segments, choices, strict=True)]
+    places = [_donors(segment, choice, check) for segment, choice in zip(batch.segments, choices, strict=True)]
     texts = [batch.text_of[first + np.array(own, np.int64)] for first, own in zip(batch.bounds, places, strict=False)]
     counts = batch.words.counts()
     texts = [own if len(own) > 1 and counts[own].max() <= MOST_TOKENS else own[:0] for own in texts]
@@ -50,11 +50,11 @@ def fuse_choices(
                 text: batch.segments[at].engines[place] for text, place in zip(texts[at], places[at], strict=True)
             }
             spans = [Span(run, engines[text]) for run, text in runs]
-            fused[at] = _accepted(batch.segments[at], choices[at], spans, guards)
+            fused[at] = _accepted(batch.segments[at], choices[at], spans, check)
     return fused
 
 
-def _donors(segment: Segment, choice: Choice, guards: Sequence[Guard]) -> list[int]:
+def _donors(segment: Segment, choice: Choice, check: Check) -> list[int]:
     """The places of the distinct sound candidates: the picked one, then the others from the best down."""
     if choice.candidate is None or choice.flags:
         return []
@@ -62,7 +62,7 @@ def _donors(segment: Segment, choice: Choice, guards: Sequence[Guard]) -> list[i
     for at in sorted(range(len(segment.texts)), key=lambda at: (-choice.scores[at], str(segment.engines[at]))):
         places.setdefault(segment.texts[at], at)
     _, *others = list(places.values())[:MOST_DONORS]
-    return [choice.candidate, *(at for at in others if not flags_of(segment, segment.texts[at], guards))]
+    return [choice.candidate, *(at for at in others if not check(segment, segment.texts[at]))]
 
 
 def _search(
@@ -106,13 +106,13 @@ def _by_word(batch: Batch, pieces: Level, worths: Floats) -> Ints:
     return np.add.reduceat(by_character, bounds_of(batch.words.ends - batch.words.starts)[:-1])
 
 
-def _accepted(segment: Segment, choice: Choice, spans: list[Span], guards: Sequence[Guard]) -> Choice:
+def _accepted(segment: Segment, choice: Choice, spans: list[Span], check: Check) -> Choice:
     """The fused choice, with the picked text's outer white space, or the picked one if the result is not sound."""
     picked = choice.text
     spans[0] = spans[0]._replace(text=picked[: len(picked) - len(picked.lstrip())] + spans[0].text)
     spans[-1] = spans[-1]._replace(text=spans[-1].text + picked[len(picked.rstrip()) :])
     text = "".join(span.text for span in spans)
-    if text in segment.texts or not is_intact(picked, text) or flags_of(segment, text, guards):
+    if text in segment.texts or not is_intact(picked, text) or check(segment, text):
         return choice
     joined = (Span("".join(span.text for span in own), engine) for engine, own in groupby(spans, lambda s: s.engine))
     return choice._replace(text=text, spans=tuple(joined))

@@ -5,19 +5,22 @@ each character, in which a segment weighs as much as it is long.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from functools import reduce
+from itertools import chain
+from operator import iadd
 
 import numpy as np
 from msgspec import Struct
 
-from hexapla.base.arrays import Floats, Floats32, Ints
-from hexapla.base.parallel import chunks
-from hexapla.features.source.ngrams import BUCKETS, hashed_ngrams, rarity_of
+from hexapla.base.arrays import Floats, Floats32, Ints, bounds_of
+from hexapla.base.parallel import chunks, map_in_order
+from hexapla.features.source.ngrams import BUCKETS, SparseRows, hashed_ngrams, rarity_of
 from hexapla.features.source.size import sizes_of
 
 _PENALTY = 6.0  # against rows of squared length 2: one for characters, one for words
 _LENGTH_WEIGHT = 0.4
-_CHUNK_CHARACTERS = 50_000
+_CHUNK_CHARACTERS, _PART_CHARACTERS = 50_000, 500_000  # in predicting, and in fitting
+_TOLERANCE, _TINY = 0.01, 1e-30
 _STEPS = 40  # of conjugate gradients; only a very large corpus uses them all, and stopping there merely regularises
 
 
@@ -35,7 +38,8 @@ class Advantage(Struct, frozen=True):
 
     def predict(self, sources: Sequence[str]) -> Floats:
         """[source, engine], in the units of the gains that it was fitted to."""
-        parts = [self._wording(part) for part in chunks(sources, len, _CHUNK_CHARACTERS)]
+        rows = (hashed_ngrams(part, self.rarity) for part in chunks(sources, len, _CHUNK_CHARACTERS))
+        parts = [_product(kinds, self.weights) for kinds in rows]
         wording = np.concatenate([np.zeros((0, len(self.base))), *parts])
         least, usual, greatest = self.sizes
         sizes = sizes_of(sources)[:, None]
@@ -43,26 +47,22 @@ class Advantage(Struct, frozen=True):
         expected: Floats = (self.base + self.slopes * length + wording) * sizes / usual
         return expected
 
-    def _wording(self, sources: list[str]) -> Floats32:
-        characters, words = hashed_ngrams(sources, self.rarity)
-        return characters.times(self.weights) + words.times(self.weights)
-
 
 def fit_advantage(sources: Sequence[str], gains: Floats, folds: Ints) -> tuple[Advantage, Floats]:
     """Fit to gains [source, engine], NaN where missing. Also returns each source's prediction from the other folds."""
     sizes = sizes_of(sources)
     scale = (sizes / sizes.mean())[:, None]
-    rarity, x = _design(sources, _LENGTH_WEIGHT * np.log(scale))
-    known, advantages = ~np.isnan(gains), _centred(gains)
-    held_out = np.zeros(gains.shape)
-    for fold in np.unique(folds):
-        rest = known & (folds != fold)[:, None]
-        base, weights = _ridge(x, advantages / scale, scale * rest)
-        held_out[folds == fold] = ((base + x @ weights) * scale)[folds == fold]
-    base, weights = _ridge(x, advantages / scale, scale * known)
-    slopes = _LENGTH_WEIGHT * weights[BUCKETS].astype(np.float64)
-    extent = float(sizes.min()), float(sizes.mean()), float(sizes.max())
-    return Advantage(rarity, weights[:BUCKETS].copy(), base + weights[BUCKETS + 1], slopes, extent), held_out
+    design, known = _Design(sources, _LENGTH_WEIGHT * np.log(scale)), ~np.isnan(gains)
+    targets = (_centred(gains) / scale)[:, None]
+    numbers, turns = np.unique(folds, return_inverse=True)
+    used = turns[:, None] != np.arange(len(numbers) + 1)  # the last fit leaves nothing out
+    row_weights = (scale * known)[:, None] * used[:, :, None]  # [source, fit, engine]
+    base = (row_weights * targets).sum(0) / np.maximum(row_weights.sum(0), 1e-9)
+    weights = _ridge(design, (targets - base).reshape(len(sizes), -1), row_weights.reshape(len(sizes), -1))
+    held_out = (base + design.times(weights).reshape(row_weights.shape))[np.arange(len(sizes)), turns] * scale
+    whole, extent = weights[:, -gains.shape[1] :], (float(sizes.min()), float(sizes.mean()), float(sizes.max()))
+    slopes = _LENGTH_WEIGHT * whole[BUCKETS].astype(np.float64)
+    return Advantage(design.rarity, whole[:BUCKETS].copy(), base[-1] + whole[BUCKETS + 1], slopes, extent), held_out
 
 
 def _centred(gains: Floats) -> Floats:
@@ -76,36 +76,53 @@ def _centred(gains: Floats) -> Floats:
     return centred
 
 
-def _design(sources: Sequence[str], length: Floats) -> tuple[Floats32, Any]:
-    """The rarities, and a sparse matrix of the buckets, the length and a constant."""
-    from scipy import sparse
+class _Design:
+    """The matrix [source, column] of the buckets, the length and a constant, in parts for the cores to share."""
 
-    parts, counts = list(chunks(sources, len, _CHUNK_CHARACTERS)), np.zeros(BUCKETS)
-    for part in parts:
-        for kind in hashed_ngrams(part, np.ones(BUCKETS, np.float32)):
+    def __init__(self, sources: Sequence[str], length: Floats) -> None:
+        parts, ones = list(chunks(sources, len, _PART_CHARACTERS)), np.ones(BUCKETS, np.float32)
+        kinds = chain.from_iterable(map_in_order(lambda part: hashed_ngrams(part, ones), parts))
+        counts = np.zeros(BUCKETS)
+        for kind in kinds:
             counts += np.bincount(kind.columns, minlength=BUCKETS)
-    rarity = rarity_of(counts, len(sources))
-    rows = [
-        sum(sparse.csr_array(tuple(kind), shape=(len(part), BUCKETS)) for kind in hashed_ngrams(part, rarity))
-        for part in parts
-    ]
-    dense = sparse.csr_array(np.column_stack([length, np.ones(len(sources))]))
-    return rarity, sparse.hstack([sparse.vstack(rows), dense], format="csr", dtype=np.float32)
+        self.rarity = rarity_of(counts, len(sources))
+        self._parts = list(map_in_order(lambda part: hashed_ngrams(part, self.rarity), parts))
+        self._cuts = bounds_of(map(len, parts))[1:-1]
+        self._dense = np.column_stack([length, np.ones(len(sources))]).astype(np.float32)
+
+    def times(self, weights: Floats32) -> Floats32:
+        products = np.concatenate(list(map_in_order(lambda kinds: _product(kinds, weights), self._parts)))
+        return np.asarray(products + np.einsum("sc,co->so", self._dense, weights[BUCKETS:]))
+
+    def transposed_times(self, factors: Floats32) -> Floats32:
+        def of_part(kinds: list[SparseRows], own: Floats32) -> Floats32:
+            sums = np.zeros((BUCKETS + 2, factors.shape[1]), np.float32)
+            for kind in kinds:
+                kind.add_transposed(own, sums)
+            return sums
+
+        sums = reduce(iadd, map_in_order(of_part, self._parts, np.split(factors, self._cuts)))
+        sums[BUCKETS:] = np.einsum("sc,so->co", self._dense, factors)
+        return sums
 
 
-def _ridge(x: Any, targets: Floats, row_weights: Floats) -> tuple[Floats, Floats32]:
-    """Each engine's weighted mean, and weights for the rest. Solved in the dual, for all engines at once."""
-    from scipy.sparse.linalg import LinearOperator, cg
+def _product(kinds: list[SparseRows], weights: Floats32) -> Floats32:
+    characters, words = kinds
+    return characters.times(weights) + words.times(weights)
 
-    base = (row_weights * targets).sum(0) / np.maximum(row_weights.sum(0), 1e-9)
-    roots = np.sqrt(row_weights).astype(np.float32)
 
-    def primal(dual: Floats32) -> Any:
-        return x.T @ (roots * dual.reshape(roots.shape))
-
-    def apply(dual: Floats32) -> Any:
-        return (roots * (x @ primal(dual))).ravel() + _PENALTY * dual
-
-    operator = LinearOperator((roots.size, roots.size), apply, dtype=np.float32)
-    dual, _ = cg(operator, (roots * (targets - base)).astype(np.float32).ravel(), rtol=0.01, maxiter=_STEPS)
-    return base, primal(dual)
+def _ridge(design: _Design, targets: Floats, row_weights: Floats) -> Floats32:
+    """A fit for each column, by conjugate gradients in the dual. Unlike SciPy's, they share each pass over the data."""
+    roots = np.sqrt(row_weights, dtype=np.float32)
+    residual = roots * targets.astype(np.float32)
+    dual, direction, error = np.zeros_like(residual), residual, np.square(residual).sum(0)
+    enough = _TOLERANCE**2 * error
+    for _ in range(_STEPS):
+        if not (going := error > enough).any():
+            break
+        image = roots * design.times(design.transposed_times(roots * direction)) + _PENALTY * direction
+        step = going * error / ((direction * image).sum(0) + _TINY)
+        dual, residual = dual + step * direction, residual - step * image
+        error, before = np.square(residual).sum(0), error
+        direction = residual + error / (before + _TINY) * direction
+    return design.transposed_times(roots * dual)

@@ -11,7 +11,7 @@ from hexapla.base.parallel import chunks
 from hexapla.base.progress import log
 from hexapla.corpus.segment import Segment
 from hexapla.features.source.size import sizes_of
-from hexapla.guards.checks import Guard, flags_of
+from hexapla.guards.checks import Check, Guard
 from hexapla.methods.routing.router import fixed_preferences
 from hexapla.model.budget.policy import (
     Pricing,
@@ -55,6 +55,7 @@ class Budget:
         self._router, self._policy = model.router, untrained_policy(self._engines, model.compares)
         if model.policy and not set(model.policy.engines).isdisjoint(self._engines):
             self._policy = model.policy
+        self._check_with = model.check
         self._open = np.isin(self._policy.engines, self._engines)
         self._prices: Floats | None = None
         self._all_at_once = calls is not None and calls >= len(self._engines)
@@ -79,7 +80,7 @@ class Budget:
         """
         if self._all_at_once or not segments:
             return self._everything(segments)
-        state = self._state(segments, guards)
+        state = self._state(segments, self._check_with(guards))
         unanswered = np.array([not segment.texts for segment in segments])
         opening = state._replace(open=state.open & unanswered[:, None])
         best, cheapest = first_asks(opening, self._threshold), first_asks(opening, _CHEAPEST)
@@ -137,7 +138,7 @@ class Budget:
         """An engine outside the policy, where none of its own has answered."""
         return () if segment.texts else self._untried(segment)[:1]
 
-    def _state(self, segments: Sequence[Segment], guards: Sequence[Guard]) -> State:
+    def _state(self, segments: Sequence[Segment], check: Check) -> State:
         policy, sources = self._policy, [segment.source for segment in segments]
         answered = np.array([[name in segment.engines for name in policy.engines] for segment in segments])
         failed = np.array([[name in segment.failed for name in policy.engines] for segment in segments])
@@ -150,7 +151,7 @@ class Budget:
             owners = owners_of(bounds_of(len(segment.texts) for segment in segments))
             differences = np.bincount(owners, differences_of(segments).sum(1), len(segments)).astype(np.float64)
             disagreement = disagreement_of(policy, sizes, answered, differences)
-        troubled = np.array([_is_troubled(segment, guards) for segment in segments])
+        troubled = np.array([_is_troubled(segment, check) for segment in segments])
         return State(sizes, expected, costs, answered, self._open & ~answered & ~failed, disagreement, troubled)
 
     def _enter(self, segments: Sequence[Segment], costs: Floats) -> None:
@@ -198,5 +199,5 @@ def _is_new(segment: Segment) -> bool:
     return not segment.texts and not segment.failed
 
 
-def _is_troubled(segment: Segment, guards: Sequence[Guard]) -> bool:
-    return bool(segment.texts) and all(flags_of(segment, text, guards) for text in segment.texts)
+def _is_troubled(segment: Segment, check: Check) -> bool:
+    return bool(segment.texts) and all(check(segment, text) for text in segment.texts)

@@ -7,10 +7,10 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hexapla.corpus.folds import blocks_of
+from hexapla.corpus.sampling import sample_of
 from hexapla.corpus.segment import Segment, engines_in
 from hexapla.features.source.describer import Resources
-from hexapla.methods.consensus.sampling import MOST_CHARACTERS, MOST_SEGMENTS, sample_blocks
+from hexapla.methods.consensus.lessons import REMEMBERED
 from hexapla.methods.objective import DEFAULT_METRICS
 from hexapla.methods.routing.training import RouterSettings
 from hexapla.methods.tournament.settings import TournamentSettings
@@ -81,26 +81,22 @@ class Experience(Struct, frozen=True):
 
 
 def sampled(segments: Iterable[Segment]) -> list[Segment]:
-    """Those that can teach something, within the bounds. Judged ones are dear, so they have bounds of their own."""
-    useful = [one for one in segments if one.texts and (one.references or one.judgments) and _is_unicode(one)]
-    blocks, places = blocks_of([segment.source for segment in useful]), []
-    for judged in (False, True):
-        own = [at for at, segment in enumerate(useful) if bool(segment.judgments) == judged]
-        places += [at for block in sample_blocks(useful, blocks, own).values() for at in block]
-    return [useful[at] for at in sorted(places)]
+    """Those that can teach something, within the bounds."""
+    useful = (one for one in segments if one.texts and (one.references or one.judgments))
+    return list(filter(_is_unicode, sample_of(useful, REMEMBERED).values()))
 
 
 def newest(records: Sequence[Record]) -> tuple[Record, ...]:
     """The oldest records make room, within the same bounds as above."""
-    kept, counts, sizes = [], [0, 0], [0, 0]
+    kept, counts, shares = [], [0, 0], [0.0, 0.0]
     for record in reversed(records):
         judged = bool(record.segment.judgments)
         if record.held_out:
             kept.append(record)
-        elif counts[judged] < MOST_SEGMENTS and sizes[judged] < MOST_CHARACTERS:
+        elif counts[judged] < REMEMBERED.segments and shares[judged] < 1:
             kept.append(record)
             counts[judged] += 1
-            sizes[judged] += record.segment.size()
+            shares[judged] += REMEMBERED.share_of(record.segment)
     return tuple(reversed(kept))
 
 

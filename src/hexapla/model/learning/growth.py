@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from hexapla.corpus.segment import Segment
-from hexapla.methods.consensus.sampling import MOST_SEGMENTS, distinct_pairs
+from hexapla.methods.consensus.lessons import REMEMBERED, distinct_pairs
 from hexapla.methods.consensus.updating import updated_consensus
 from hexapla.methods.consensus.voters import voters_in
 from hexapla.model.fitting import aims_at_people
@@ -25,7 +25,7 @@ def can_add(model: Model, experience: Experience, fresh: Sequence[Segment]) -> b
     if any(segment.judgments for segment in fresh) and aims_at_people(_learned(experience)[0]):
         return False
     room = experience.fitted * (_RETRY_GROWTH if isinstance(model.picker, BestEngine) else 1)
-    return experience.added + len(fresh) < min(room, MOST_SEGMENTS / 2)
+    return experience.added + len(fresh) < min(room, REMEMBERED.segments / 2)
 
 
 def added_to(model: Model, experience: Experience, fresh: Sequence[Segment]) -> tuple[Model, Experience]:

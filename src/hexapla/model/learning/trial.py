@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from hexapla.base.parallel import chunks, map_in_order
 from hexapla.corpus.segment import Segment
 from hexapla.methods.human.ratings import Ratings
 from hexapla.methods.objective import Objective, metric_objective, rating_objective
-from hexapla.model.decision import choose
+from hexapla.model.decision import choose_all
 from hexapla.model.fitting import aims_at_people
 from hexapla.model.learning.experience import Experience, Record
 from hexapla.model.model import Model, fingerprints_of
@@ -95,8 +94,7 @@ def _rated(segments: Sequence[Segment], experience: Experience) -> Objective:
 
 def _picks(model: Model, segments: Sequence[Segment]) -> list[int]:
     blind = _blind(model, [segment.source for segment in segments])
-    parts = map_in_order(lambda part: choose(part, blind), chunks(segments, Segment.work))
-    return [choice.candidate or 0 for part in parts for choice in part]
+    return [choice.candidate or 0 for choice in choose_all(segments, blind)]
 
 
 def _blind(model: Model, sources: Sequence[str]) -> Model:

@@ -1,0 +1,62 @@
+"""A bounded random sample of a corpus of any length, drawn in one pass."""
+
+import heapq
+import random
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hexapla.corpus.folds import BLOCK_LINES, FOLDS
+from hexapla.corpus.segment import Segment
+
+_LONGEST_RUN = 1 / 40  # of the bound, so that every fold gets several runs of the longest segments too
+
+
+class Bound(NamedTuple):
+    segments: int
+    characters: int  # a candidate counts as at least 100
+
+    def share_of(self, segment: Segment) -> float:
+        return max(segment.size(), 100 * len(segment.texts)) / self.characters
+
+
+def sample_of(segments: Iterable[Segment], bound: Bound) -> dict[int, Segment]:
+    """By place, in order: runs of neighbours that together keep to the bound.
+
+    Judged segments, those with references only and the rest each have the bound to themselves, so that none of these
+    crowds out a dearer kind.
+    """
+    judged, referenced, bare = draws = [_Draw(bound) for _ in range(3)]
+    for at, segment in enumerate(segments):
+        (judged if segment.judgments else referenced if segment.references else bare).add(at, segment)
+    return dict(sorted(item for draw in draws for item in draw.finish()))
+
+
+class _Draw:
+    """Each run gets a random rank, and the lowest ranks make room."""
+
+    def __init__(self, bound: Bound) -> None:
+        self._bound, self._chance = bound, random.Random(0)
+        self._runs: list[tuple[float, float, list[tuple[int, Segment]]]] = []  # a heap of rank, share and segments
+        self._open: list[tuple[int, Segment]] = []
+        self._open_share = self._share = self._floor = 0.0
+        self._count = 0
+
+    def add(self, at: int, segment: Segment) -> None:
+        self._open.append((at, segment))
+        self._open_share += self._bound.share_of(segment)
+        filled = max(self._open_share, len(self._open) / self._bound.segments)
+        if len(self._open) == BLOCK_LINES or filled >= _LONGEST_RUN:
+            self._close()
+
+    def finish(self) -> list[tuple[int, Segment]]:
+        self._close()
+        return [item for _, _, run in self._runs for item in run]
+
+    def _close(self) -> None:
+        if (rank := self._chance.random()) >= self._floor:
+            heapq.heappush(self._runs, (rank, self._open_share, self._open))
+            self._count, self._share = self._count + len(self._open), self._share + self._open_share
+        self._open, self._open_share = [], 0.0
+        while (self._count > self._bound.segments or self._share > 1) and len(self._runs) > 2 * FOLDS:
+            self._floor, share, run = heapq.heappop(self._runs)
+            self._count, self._share = self._count - len(run), self._share - share
