@@ -5,13 +5,12 @@ from contextlib import ExitStack
 from itertools import takewhile
 
 import pytest
-import typer
 from support.command import need_program
 from support.gateway import serving
 from support.manual import PAGES, ROOT, blocks, commands, copy_examples, execute, need_example_engines
 
 import hexapla
-from hexapla.cli.app import COMMANDS, build_app
+from hexapla.cli import app
 from hexapla.engines.apertium import Apertium
 from hexapla.live.config import Config
 
@@ -54,10 +53,9 @@ def run_python(code, names, folder):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_other_commands_parse(page):
-    group = typer.main.get_command(build_app(COMMANDS))
     shown = "".join(code for _, code in blocks(page, "console")).replace("\\\n", " ")
     for _, name, *words in commands("\n".join(re.findall(r"^\$ hexapla .*", shown, re.MULTILINE))):
-        group.commands[name].make_context(name, list(takewhile(lambda word: word not in "|>&", words)))
+        app.hexapla.get_command(None, name).make_context(name, list(takewhile(lambda word: word not in "|>&", words)))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -87,4 +85,4 @@ def test_every_public_name_loads_and_is_documented():
     for name in dir(hexapla):
         assert getattr(hexapla, name).__name__ == name
         assert re.search(rf"[`.]{name}\b", text), name
-    assert [name for name in COMMANDS if not re.search(rf"^\|[^|]*`{name}`", text, re.MULTILINE)] == []
+    assert [name for name in app.COMMANDS if not re.search(rf"^\|[^|]*`{name}`", text, re.MULTILINE)] == []

@@ -52,6 +52,7 @@ def test_a_dry_run_and_a_large_bill_make_no_call(folder, command):
         ("train -o out --learner svm", "add --method tournament"),
         ("train -o out --method tournament --cascade blue", "no step"),
         ("train -o out --method tournament --prefer payed", "no engine payed"),
+        ("train -o out --method tournament --features surfase", "no feature or group"),
         ("train -o out --router best", "not a router"),
         ("train -o out --price paid=3", "No price for free"),
         ("train -o out --judgments a.txt", "draws a sample"),

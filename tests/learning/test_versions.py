@@ -1,11 +1,11 @@
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 from support.corpora import noisy_corpus
-from typer.testing import CliRunner
 
 from hexapla import InputError, Versions, learn, load_model, save_model, train
-from hexapla.cli.app import build_app
+from hexapla.cli import app
 from hexapla.corpus.language import parse_pair
 from hexapla.store.feedback.records import Case, Review
 from hexapla.store.feedback.reviews import FeedbackStore
@@ -21,7 +21,7 @@ def path(tmp_path, monkeypatch):
 
 
 def run(*arguments):
-    return CliRunner().invoke(build_app(("learn",)), ["learn", *map(str, arguments)], catch_exceptions=False).stdout
+    return CliRunner().invoke(app.hexapla, ["learn", *map(str, arguments)], catch_exceptions=False).stdout
 
 
 def table(path, segments):

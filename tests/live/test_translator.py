@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.engines import Attentive, config_of, raising, scripted
 
 from hexapla.base.errors import InputError
-from hexapla.cli.options.live import approve
+from hexapla.cli.options.live import Calls
 from hexapla.corpus.language import LanguagePair
 from hexapla.engines.engine import EngineError, Next
 from hexapla.guards.glossary import Glossary
@@ -175,12 +175,13 @@ def test_the_cap_is_never_passed_and_a_rerun_pays_only_for_the_rest(tmp_path):
 
 def test_a_large_bill_needs_consent(tmp_path, capsys):
     with Translator(config_of(tmp_path, scripted("paid", price=1000))) as translator:
-        assert not approve(translator, TEXTS, PAIR, Options(), dry_run=True, max_cost=None)
+        with pytest.raises(SystemExit, match="0"):
+            Calls(dry_run=True).approve(translator, TEXTS, PAIR, Options())
         assert capsys.readouterr().out.splitlines()[1].split() == ["paid", "1000", "0", "20", "9000", "9.00"]
         with pytest.raises(InputError, match=r"9\.00, give --max-cost"):
-            approve(translator, TEXTS, PAIR, Options(), dry_run=False, max_cost=None)
-        assert approve(translator, TEXTS, PAIR, Options(), dry_run=False, max_cost=10)
-        assert approve(translator, TEXTS[:10], PAIR, Options(), dry_run=False, max_cost=None)
+            Calls().approve(translator, TEXTS, PAIR, Options())
+        Calls(max_cost=10).approve(translator, TEXTS, PAIR, Options())
+        Calls().approve(translator, TEXTS[:10], PAIR, Options())
         assert not translator.calls
 
 

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 import sacrebleu
-from support.command import hexapla
+from support.command import hexapla, run
 
 from hexapla.base.errors import InputError
-from hexapla.cli.score import score
 from hexapla.formats.lines import read_lines
 
 CORPUS = Path(__file__).parents[2] / "examples/en-es"
@@ -27,46 +26,45 @@ def test_standard_input_against_two_references_one_gzipped(tmp_path):
     assert found["signature"].startswith("nrefs:2|case:mixed|tok:13a|smooth:exp|version:hexapla-")
 
 
-def test_paired_tests_as_json_and_as_a_table(capsys):
-    score([DIRECT, REFERENCE, DIRECT], [REFERENCE], paired=True, as_json=True)
-    baseline, perfect, copy = (row["chrf"] for row in json.loads(capsys.readouterr().out).values())
+def test_paired_tests_as_json_and_as_a_table():
+    found = run(f"score {DIRECT} {REFERENCE} {DIRECT} -r {REFERENCE} --paired --json").stdout
+    baseline, perfect, copy = (row["chrf"] for row in json.loads(found).values())
     assert baseline["interval"][0] < baseline["score"] < baseline["interval"][1]
     assert "difference" not in baseline
     assert perfect["difference"]["value"] == pytest.approx(100 - baseline["score"])
     assert (perfect["difference"]["p"], copy["difference"]["p"]) == (1 / 1001, 1)
-    score([DIRECT, DIRECT], [REFERENCE], ["chrf"], paired=True)
-    lines = capsys.readouterr().out.splitlines()
+    lines = run(f"score {DIRECT} {DIRECT} -r {REFERENCE} -m chrf --paired").stdout.splitlines()
     assert f"{baseline['score']:.2f} [" in lines[1]
     assert lines[2].endswith("+0.00 p=1")
     assert lines[-1] == f"chrF: {baseline['signature']}"
 
 
-def test_a_line_for_each_segment(capsys):
-    score([REFERENCE, DIRECT], [REFERENCE], ["chrf,ter"], segments=True)
-    rows = [list(map(float, line.split("\t"))) for line in capsys.readouterr().out.splitlines()]
+def test_a_line_for_each_segment():
+    lines = run(f"score {REFERENCE} {DIRECT} -r {REFERENCE} -m chrf,ter --segments").stdout.splitlines()
+    rows = [list(map(float, line.split("\t"))) for line in lines]
     last = sacrebleu.sentence_ter(read_lines(DIRECT)[-1], read_lines(REFERENCE)[-1:]).score
     assert [row[:2] for row in rows] == [[100, 0]] * 300
     assert rows[-1][3] == pytest.approx(last, abs=1e-4)
-    score([DIRECT], [REFERENCE], ["ter"], segments=True, as_json=True)
-    assert json.loads(capsys.readouterr().out.splitlines()[-1]) == {str(DIRECT): {"ter": pytest.approx(last)}}
+    lines = run(f"score {DIRECT} -r {REFERENCE} -m ter --segments --json").stdout.splitlines()
+    assert json.loads(lines[-1]) == {str(DIRECT): {"ter": pytest.approx(last)}}
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"reference": None}, "-r FILE"),
-        ({"outputs": [Path(__file__)]}, "300 in .*reference.txt"),
-        ({"outputs": [Path("absent.txt")]}, "absent.txt"),
-        ({"metrics": ["blue"]}, "no metric 'blue'"),
-        ({"tokeniser": "mecab"}, "no tokeniser 'mecab'"),
-        ({"lang": "spanish"}, "like en-de"),
-        ({"paired": True}, "at least two"),
-        ({"segments": True, "intervals": True}, "leave out --segments"),
+        (DIRECT, "-r FILE"),
+        (f"{__file__} -r {REFERENCE}", "300 in .*reference.txt"),
+        (f"absent.txt -r {REFERENCE}", "absent.txt"),
+        (f"{DIRECT} -r {REFERENCE} -m blue", "no metric 'blue'"),
+        (f"{DIRECT} -r {REFERENCE} --tokeniser mecab", "no tokeniser 'mecab'"),
+        (f"{DIRECT} -r {REFERENCE} --lang spanish", "like en-de"),
+        (f"{DIRECT} -r {REFERENCE} --paired", "at least two"),
+        (f"{DIRECT} -r {REFERENCE} --segments --intervals", "leave out --segments"),
     ],
 )
 def test_mistakes(options, message):
     with pytest.raises(InputError, match=message):
-        score(**{"outputs": [DIRECT], "reference": [REFERENCE], **options})
+        run(f"score {options}")
 
 
 def test_empty_files_are_refused(tmp_path):

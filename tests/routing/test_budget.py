@@ -11,7 +11,7 @@ from support.files import corpus_folder, put
 from support.routing import ENGINES, SPECIALISTS, domain_of, share_right, specialist_corpus
 
 from hexapla.base.errors import InputError
-from hexapla.cli.options.routing import prices_of, router_settings
+from hexapla.cli.options.routing import RouterOptions, prices_of
 from hexapla.corpus.segment import Segment
 from hexapla.evaluation.routing.study import study_routing
 from hexapla.model.budget.asking import Budget, ask_within
@@ -167,7 +167,7 @@ def test_an_engine_that_nothing_undercuts_is_asked_alone(caplog):
         (lambda: train(NEW, prices=PRICES | {"poor": -1}), "from 0 up"),
         (lambda: prices_of(["medic=1,5"], ENGINES), "not a number"),
         (lambda: prices_of(["medik=1"], ENGINES), "no engine 'medik'"),
-        (lambda: router_settings(engine_texts=["file.txt"]), "ENGINE=FILE"),
+        (lambda: RouterOptions(engine_text=["file.txt"]).settings("utf-8"), "ENGINE=FILE"),
         (lambda: route(["a"], trained(), engines=["nobody"]), "no engine"),
         (lambda: route(["a"], trained(), 0), "1 or more"),
     ],
@@ -183,7 +183,7 @@ def test_a_bare_price_is_that_of_the_other_engines():
 
 def test_parallel_files_must_have_equal_lengths(tmp_path):
     with pytest.raises(InputError, match="numbers of lines differ"):
-        router_settings(parallel=(put(tmp_path / "a", "x\ny\n"), put(tmp_path / "b", "x\n")))
+        RouterOptions(parallel=(put(tmp_path / "a", "x\ny\n"), put(tmp_path / "b", "x\n"))).settings("utf-8")
 
 
 def test_the_commands_agree_with_the_library(tmp_path):

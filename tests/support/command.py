@@ -7,9 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from hexapla.cli.app import build_app
+from hexapla.cli import app
 
 
 def hexapla(*arguments, status=0, **options):
@@ -23,8 +23,7 @@ def hexapla(*arguments, status=0, **options):
 
 def run(command):
     """A hexapla command in this process, which saves the time of starting one."""
-    name, *_ = words = shlex.split(command)
-    return CliRunner().invoke(build_app((name,)), words, catch_exceptions=False)
+    return CliRunner().invoke(app.hexapla, shlex.split(command), catch_exceptions=False)
 
 
 def need(present, what):

@@ -9,7 +9,7 @@ from support.command import need
 from support.tournament import errors, no_consensus, noisy_corpus, picked
 
 from hexapla.base.errors import InputError
-from hexapla.cli.options.tournament import tournament_settings
+from hexapla.cli.options.tournament import TournamentOptions
 from hexapla.corpus.segment import Judgment, Segment
 from hexapla.features.candidate.describer import FeatureSettings
 from hexapla.features.candidate.plain import plain_features
@@ -130,7 +130,7 @@ def test_only_local_classifiers_learn_what_differs_by_engine(scope, learns):
 
 def test_fluency_from_any_text(tmp_path):
     (tmp_path / "text").write_text("".join(f"{segment.references[0]}\n" for segment in noisy_corpus(50, seed=2)))
-    features = tournament_settings(features=["fluency.unknown"], language_model=tmp_path / "text").features
+    features = TournamentOptions(("fluency.unknown",), tmp_path / "text").settings("utf-8").features
     segments = [s._replace(references=(), scores={"own": tuple(-errors(t) for t in s.texts)}) for s in noisy_corpus(40)]
     _, held_out = fit(segments, cascade=("own",), features=features)
     assert list(map(errors, picked(segments, held_out))) == [min(map(errors, s.texts)) for s in segments]

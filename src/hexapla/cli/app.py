@@ -5,12 +5,12 @@ import importlib
 import logging
 import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
+from hexapla.base.version import VERSION
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
@@ -19,45 +19,40 @@ COMMANDS = (
 )
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
 
-        print("hexapla", version("hexapla"))
-        raise typer.Exit
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(importlib.import_module(f"hexapla.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # click would print a message, and exit as it does for a failure
+            sys.exit(130)
 
 
-def _hexapla(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+@click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 120})
+@click.version_option(VERSION, message="hexapla %(version)s")
+def hexapla() -> None:
     """Get a better translation out of several engines than any one of them gives."""
-
-
-def build_app(names: tuple[str, ...]) -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(_hexapla)
-    for name in names:
-        app.command(name)(getattr(importlib.import_module(f"hexapla.cli.{name}"), name))
-    return app
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports and corpora make many objects and few cycles
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
-    named = tuple(name for name in COMMANDS if name in sys.argv[1:2])
     try:
-        build_app(named or COMMANDS)(prog_name="hexapla")
+        hexapla(prog_name="hexapla")
     except InputError as error:
         _refuse(str(error))
-    except KeyboardInterrupt:  # while the command is still being loaded
-        sys.exit(130)
     except OSError as error:
         reason = error.strerror or str(error)
         _refuse(f"{os.fsdecode(error.filename)}: {reason}" if error.filename else reason)
     finally:
         _flush()
-        gc.freeze()  # spares the exit a walk through all of numba's objects
+        gc.freeze()  # spares the exit a walk through every object
 
 
 def _flush() -> None:

@@ -1,13 +1,19 @@
 """hexapla engines"""
 
-import typer
+import sys
+from pathlib import Path
+
+import click
 
 from hexapla.base.layout import aligned
-from hexapla.cli.options import Language
-from hexapla.cli.options.live import ConfigOption
+from hexapla.cli import options
+from hexapla.cli.options import live
 
 
-def engines(config: ConfigOption = None, lang: Language = None) -> None:
+@click.command
+@live.config
+@options.language
+def engines(config: Path | None, lang: str | None) -> None:
     """Try each engine in hexapla.toml on two words, and say what is wrong."""
     from hexapla.live.checkup import check_engines
     from hexapla.live.config import load_config
@@ -16,4 +22,4 @@ def engines(config: ConfigOption = None, lang: Language = None) -> None:
     rows = ((name, str(pair), "ok" if works else "FAILED", message) for name, pair, works, message in findings)
     print(*aligned(rows, flush_left=True), sep="\n")
     if not all(finding.works for finding in findings):
-        raise typer.Exit(1)
+        sys.exit(1)

@@ -2,64 +2,56 @@
 
 from collections.abc import Mapping
 from contextlib import closing
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+import click
 
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
-from hexapla.cli import options as shared
-from hexapla.cli.options.live import ConfigOption, data_folder
+from hexapla.cli import options
+from hexapla.cli.options import live
+from hexapla.cli.options.corpus import CorpusOptions, corpus_options
 
 if TYPE_CHECKING:
     from hexapla.formats.corpus import Corpus
     from hexapla.store.feedback.records import Review
     from hexapla.store.feedback.reviews import FeedbackStore
 
-
-class Layout(StrEnum):
-    RATINGS = "ratings"
-    PREFERENCES = "preferences"
-    RANKINGS = "rankings"
-    APPRAISE = "appraise"
+_LAYOUTS = click.Choice(["ratings", "preferences", "rankings", "appraise"])
 
 
+@click.command
+@options.output(help="Write the judgments: TSV, CSV, XLSX or JSON Lines.")
+@click.option("--format", "layout", type=_LAYOUTS, default="ratings", help="The layout of the judgments.")
+@options.file("--segments", metavar="FILE.jsonl", help="Write the reviewed segments, with corrections as references.")
+@click.option("--undo", type=click.IntRange(1, 2**62), metavar="NUMBER", help="Withdraw one review or correction.")
+@live.config
+@corpus_options(options.language, required=False)
 def feedback(
-    corpus: Annotated[
-        list[Path] | None, Argument(metavar="[CORPUS]...", help="Write only its judgments, numbered by its segments.")
-    ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the judgments: TSV, CSV, XLSX or JSON Lines.")
-    ] = None,
-    layout: Annotated[Layout, Option("--format", help="The layout of the judgments.")] = Layout.RATINGS,
-    segments: Annotated[
-        Path | None,
-        Option("--segments", metavar="FILE.jsonl", help="Write the reviewed segments, with corrections as references."),
-    ] = None,
-    undo: Annotated[
-        int | None, Option("--undo", metavar="NUMBER", min=1, max=2**62, help="Withdraw one review or correction.")
-    ] = None,
-    lang: shared.Language = None,
-    config: ConfigOption = None,
-    source: shared.Source = None,
-    engines: shared.Engines = None,
-    encoding: shared.Encoding = "utf-8",
+    corpus: CorpusOptions,
+    output: Path | None,
+    layout: str,
+    segments: Path | None,
+    undo: int | None,
+    config: Path | None,
 ) -> None:
-    """Count the stored reviews and corrections, or write them to files."""
+    """Count the stored reviews and corrections, or write them to files.
+
+    With a CORPUS, only its judgments are written, numbered by its segments.
+    """
     from hexapla.store.feedback.reviews import FILE, FeedbackStore
 
-    _check(bool(corpus), output, segments, undo)
-    folder = data_folder(config)
+    _check(bool(corpus.paths), output, segments, undo)
+    folder = live.data_folder(config)
     if not (folder / FILE).exists():
         raise InputError(f"{folder}: holds no feedback; collect some with `hexapla review` or `hexapla serve`")
-    stored = shared.opened(corpus, source, None, engines, encoding, lang=lang, labels=False) if corpus else None
+    stored = corpus.open(labels=False) if corpus.paths else None
     with closing(FeedbackStore(folder)) as store:
         if undo and not store.withdraw(undo):
             raise InputError(f"{folder / FILE}: there is no review {undo}; the status page lists the numbers")
         if output or segments:
-            _write(store, lang, stored, output, layout, segments)
+            _write(store, corpus.lang, stored, output, layout, segments)
         else:
             for pair in store.reviewed_pairs():
                 print(f"{pair}: {_counts(store.reviews(pair))}")
@@ -79,7 +71,7 @@ def _write(
     lang: str | None,
     corpus: "Corpus | None",
     output: Path | None,
-    layout: Layout,
+    layout: str,
     segments: Path | None,
 ) -> None:
     from hexapla.corpus.language import as_pair, parse_pair

@@ -1,14 +1,17 @@
 """hexapla learn"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+import click
 
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
-from hexapla.cli import options as shared
-from hexapla.cli.options import routing
+from hexapla.cli import options
+from hexapla.cli.options.corpus import HELP, LABELS, CorpusOptions, corpus_options
+from hexapla.cli.options.live import config_or_default, data_folder
+from hexapla.cli.options.routing import price_option, prices_of
 
 if TYPE_CHECKING:
     from hexapla.corpus.language import LanguagePair
@@ -19,61 +22,55 @@ if TYPE_CHECKING:
     from hexapla.model.model import Model
 
 
+@click.command(epilog=HELP)
+@click.argument("model", type=Path)
+@options.file("--config", help="The hexapla.toml whose data folder holds the feedback.")
+@options.flag("--no-feedback", help="Leave the stored feedback for later.")
+@options.names("--changed", help="These engines have changed: fade old evidence.")
+@options.names("--retire", help="Forget these engines.")
+@options.files("--vote-with", metavar="MODEL", help="Let this model vote too; may be repeated.")
+@options.flag("--alone", help="Stop voting with other models.")
+@price_option
+@options.flag("--list", "show", help="Only list the versions.")
+@click.option("--roll-back", type=int, metavar="VERSION", help="Only put this kept version in use.")
+@corpus_options(*LABELS, required=False)
 def learn(
-    model: Annotated[Path, Argument(metavar="MODEL", help="The model to update. It need not exist yet.")],
-    corpus: Annotated[
-        list[Path] | None, Argument(metavar="[CORPUS]...", help="New segments with references or judgments.")
-    ] = None,
-    config: Annotated[
-        Path | None, Option("--config", metavar="FILE", help="The hexapla.toml whose data folder holds the feedback.")
-    ] = None,
-    no_feedback: Annotated[bool, Option("--no-feedback", help="Leave the stored feedback for later.")] = False,
-    changed: Annotated[
-        list[str] | None, Option("--changed", metavar="A,B", help="These engines have changed: fade old evidence.")
-    ] = None,
-    retire: Annotated[list[str] | None, Option("--retire", metavar="A,B", help="Forget these engines.")] = None,
-    vote_with: Annotated[
-        list[Path] | None, Option("--vote-with", metavar="MODEL", help="Let this model vote too; may be repeated.")
-    ] = None,
-    alone: Annotated[bool, Option("--alone", help="Stop voting with other models.")] = False,
-    price: routing.PriceOption = None,
-    show: Annotated[bool, Option("--list", help="Only list the versions.")] = False,
-    roll_back: Annotated[
-        int | None, Option("--roll-back", metavar="VERSION", help="Only put this kept version in use.")
-    ] = None,
-    lang: shared.Language = None,
-    source: shared.Source = None,
-    reference: shared.References = None,
-    engines: shared.Engines = None,
-    judgments: shared.Judgments = None,
-    scores: shared.Scores = None,
-    encoding: shared.Encoding = "utf-8",
+    model: Path,
+    corpus: CorpusOptions,
+    config: Path | None,
+    no_feedback: bool,
+    changed: Sequence[str],
+    retire: Sequence[str],
+    vote_with: Sequence[Path],
+    alone: bool,
+    price: Sequence[str],
+    show: bool,
+    roll_back: int | None,
 ) -> None:
-    """Update a model from stored feedback and new corpora; list its versions, or roll back."""
+    """Update a model from feedback and new corpora, or roll it back.
+
+    MODEL need not exist yet. A CORPUS has new segments with references or judgments.
+    """
     from hexapla.corpus.segment import engines_in
     from hexapla.formats.output import check_outputs
     from hexapla.model.file import load_model
     from hexapla.model.learning import learn as learning
     from hexapla.model.learning.versions import Versions
 
-    if not corpus and (source or reference or engines or judgments or scores):
+    if not corpus.paths and (corpus.engines or any(corpus.files)):
         raise InputError("Those options describe a corpus; name it after the model")
     if alone and vote_with:
         raise InputError("Give --vote-with or --alone, not both")
     check_outputs([model], ())
     versions = Versions(model)
     if show or roll_back is not None:
-        if corpus or changed or retire or vote_with or alone or price:
+        if corpus.paths or changed or retire or vote_with or alone or price:
             raise InputError("--list and --roll-back learn nothing; run them by themselves")
         _manage(versions, roll_back, show)
         return
     in_use, start = versions.model(), versions.waiting()
-    base, stored = start or in_use, None
-    if corpus:
-        stored = shared.opened(
-            corpus, source, reference, engines, encoding, lang=lang, judgments=judgments, scores=scores
-        )
-    segments, language = _segments(stored), _language(stored, lang, base, model, config)
+    base, stored = start or in_use, corpus.open() if corpus.paths else None
+    segments, language = _segments(stored), _language(stored, corpus.lang, base, model, config)
     reviews = learning.Reviews() if no_feedback else _reviews(config, language, base)
     known = [*(base.engines if base else ()), *engines_in([*segments, *reviews.segments])]
     update = learning.learn(
@@ -82,10 +79,10 @@ def learn(
         language,
         start=start,
         reviews=reviews,
-        changed=shared.comma_list(changed),
-        retire=shared.comma_list(retire),
+        changed=changed,
+        retire=retire,
         vote_with=[] if alone else list(map(load_model, vote_with)) if vote_with else None,
-        prices=routing.prices_of(price, sorted(set(known))),
+        prices=prices_of(price, sorted(set(known))),
     )
     _conclude(versions, update)
 
@@ -115,7 +112,6 @@ def _language(
     stored: "Corpus | None", lang: str | None, base: "Model | None", path: Path, config: Path | None
 ) -> "LanguagePair | None":
     """As the user, the corpus or the model says, or else the configured pair that names this file."""
-    from hexapla.cli.options.live import config_or_default
     from hexapla.corpus.language import parse_pair
 
     if known := parse_pair(lang) if lang else (stored and stored.language) or (base and base.language):
@@ -127,7 +123,6 @@ def _language(
 
 
 def _reviews(config: Path | None, language: "LanguagePair | None", base: "Model | None") -> "Reviews":
-    from hexapla.cli.options.live import data_folder
     from hexapla.model.learning.learn import Reviews, latest_review
     from hexapla.store.feedback.reviews import FILE, read_feedback
 

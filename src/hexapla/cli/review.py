@@ -1,27 +1,28 @@
 """hexapla review"""
 
+from pathlib import Path
+
+import click
+
 from hexapla.base.errors import InputError
-from hexapla.cli import options as shared
-from hexapla.cli.options.live import ConfigOption, Host, Port, config_or_default
+from hexapla.cli import options
+from hexapla.cli.options import live
+from hexapla.cli.options.corpus import HELP, CorpusOptions, corpus_options
 
 
-def review(
-    corpus: shared.CorpusPaths,
-    lang: shared.Language = None,
-    model: shared.ModelPath = None,
-    config: ConfigOption = None,
-    host: Host = "127.0.0.1",
-    port: Port = 8081,
-    source: shared.Source = None,
-    engines: shared.Engines = None,
-    encoding: shared.Encoding = "utf-8",
-) -> None:
+@click.command(epilog=HELP)
+@options.model()
+@live.config
+@live.host
+@live.port(default=8081)
+@corpus_options(options.language)
+def review(corpus: CorpusOptions, model: Path | None, config: Path | None, host: str, port: int) -> None:
     """Serve a page on which people judge and correct a corpus's candidates."""
     from hexapla.gateway import launch
     from hexapla.model.file import load_model
 
-    settings = config_or_default(config)
-    stored = shared.opened(corpus, source, None, engines, encoding, lang=lang, labels=False)
+    settings = live.config_or_default(config)
+    stored = corpus.open(labels=False)
     trained = load_model(model) if model else None
     pair = stored.language or (trained.language if trained else None)
     if not pair:

@@ -2,16 +2,16 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+import click
 
 from hexapla.base.errors import InputError
 from hexapla.base.layout import aligned
 from hexapla.base.progress import log
-from hexapla.cli.options import Encoding, Language, References, comma_list
+from hexapla.cli import options
 
 if TYPE_CHECKING:
     from hexapla.metrics.scoring import Lines, Score, Scorer
@@ -19,47 +19,50 @@ if TYPE_CHECKING:
 Results = Mapping[str, Mapping[str, "Score"]]
 
 
+@click.command
+@click.argument("outputs", nargs=-1, type=Path, metavar="[OUTPUT]...")
+@options.references
+@options.metrics(help="Of bleu, chrf, chrf++, ter, per, nist, meteor.  [default: bleu,chrf]")
+@options.language
+@options.flag("--segments", help="Score each segment, a line for each.")
+@options.flag("--intervals", help="Add 95% intervals.")
+@options.flag("--paired", help="Test each output against the first.")
+@click.option(
+    "--resamples", type=click.IntRange(1, 100_000), default=1000, metavar="N", help="For intervals and tests."
+)
+@click.option("--seed", type=click.IntRange(0), default=12345, metavar="N", help="For intervals and tests.")
+@options.named("--tokeniser", "--tokenize", help="13a, intl, zh, char or none, for all but chrF.")
+@click.option("--lowercase/--cased", default=None, help="Ignore or heed case, whatever each metric's custom.")
+@options.flag("--json", "as_json", help="Print JSON; with --segments, JSON Lines.")
+@options.encoding
 def score(
-    outputs: Annotated[
-        list[Path] | None, Argument(metavar="OUTPUT...", help="Translations to score; - or none reads standard input.")
-    ] = None,
-    reference: References = None,
-    metrics: Annotated[
-        list[str] | None,
-        Option(
-            "--metrics",
-            "--metric",
-            "-m",
-            metavar="A,B",
-            help="Of bleu, chrf, chrf++, ter, per, nist, meteor.  [default: bleu,chrf]",
-        ),
-    ] = None,
-    lang: Language = None,
-    segments: Annotated[bool, Option("--segments", help="Score each segment, a line for each.")] = False,
-    intervals: Annotated[bool, Option("--intervals", help="Add 95% intervals.")] = False,
-    paired: Annotated[bool, Option("--paired", help="Test each output against the first.")] = False,
-    resamples: Annotated[int, Option(min=1, max=100_000, metavar="N", help="For intervals and tests.")] = 1000,
-    seed: Annotated[int, Option(min=0, metavar="N", help="For intervals and tests.")] = 12345,
-    tokeniser: Annotated[
-        str | None,
-        Option("--tokeniser", "--tokenize", metavar="NAME", help="13a, intl, zh, char or none, for all but chrF."),
-    ] = None,
-    lowercase: Annotated[
-        bool | None, Option("--lowercase/--cased", help="Ignore or heed case, whatever each metric's custom.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON; with --segments, JSON Lines.")] = False,
-    encoding: Encoding = "utf-8",
+    outputs: Sequence[Path],
+    references: Sequence[Path],
+    metrics: Sequence[str],
+    lang: str | None,
+    segments: bool,
+    intervals: bool,
+    paired: bool,
+    resamples: int,
+    seed: int,
+    tokeniser: str | None,
+    lowercase: bool | None,
+    as_json: bool,
+    encoding: str,
 ) -> None:
-    """Score translations against references."""
+    """Score translations against references.
+
+    With - or no OUTPUT, the translations come from standard input.
+    """
     from hexapla.formats.lines import write_lines
     from hexapla.metrics.scoring import DEFAULT_METRICS, Scorer
 
     if segments and (intervals or paired):
         raise InputError("Intervals and tests are for whole files; leave out --segments to get them")
-    if paired and len(outputs or ()) < 2:
+    if paired and len(outputs) < 2:
         raise InputError("--paired tests outputs against the first; give at least two")
-    systems, references = _open(outputs or [], reference or [], encoding)
-    scorer = Scorer(references, comma_list(metrics) or DEFAULT_METRICS, lang, tokeniser=tokeniser, lowercase=lowercase)
+    systems, wanted = _open(outputs, references, encoding)
+    scorer = Scorer(wanted, metrics or DEFAULT_METRICS, lang, tokeniser=tokeniser, lowercase=lowercase)
     if segments:
         write_lines(_segment_lines(scorer, systems, as_json))
         return
@@ -70,7 +73,9 @@ def score(
     write_lines([_json(results)] if as_json else _table(results))
 
 
-def _open(outputs: list[Path], references: list[Path], encoding: str) -> tuple[dict[str, "Lines"], list["Lines"]]:
+def _open(
+    outputs: Sequence[Path], references: Sequence[Path], encoding: str
+) -> tuple[dict[str, "Lines"], list["Lines"]]:
     from hexapla.formats.lines import STANDARD_STREAM, LineFile, check_counts
 
     if not references:

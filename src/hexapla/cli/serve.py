@@ -1,9 +1,18 @@
 """hexapla serve"""
 
-from hexapla.cli.options.live import ConfigOption, Host, NoCache, Port
+from pathlib import Path
+
+import click
+
+from hexapla.cli.options import live
 
 
-def serve(config: ConfigOption = None, host: Host = "127.0.0.1", port: Port = 8080, no_cache: NoCache = False) -> None:
+@click.command
+@live.config
+@live.host
+@live.port(default=8080)
+@live.no_cache
+def serve(config: Path | None, host: str, port: int, no_cache: bool) -> None:
     """Answer DeepL's and LibreTranslate's clients with the best of the configured engines."""
     from hexapla.gateway import launch
     from hexapla.live.config import load_config

@@ -1,83 +1,50 @@
-"""Arguments that commands share. Nothing heavy is imported here, so that --help stays instant."""
+"""Options that commands share. Nothing heavy is imported in this folder, so that --help stays instant."""
 
+from collections.abc import Callable
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Any
 
-from typer import Argument, Option
+import click
 
-from hexapla.base.errors import InputError
+Command = Callable[..., None]
+Decorator = Callable[[Any], Any]
 
-if TYPE_CHECKING:
-    from hexapla.formats.corpus import Corpus
-
-CorpusPaths = Annotated[
-    list[Path],
-    Argument(
-        metavar="CORPUS...",
-        help="A corpus folder; a TSV, CSV, XLSX, JSON Lines, WMT XML or n-best file; or one file for each engine.",
-    ),
-]
-Source = Annotated[
-    Path | None, Option("--source", "-s", metavar="FILE", help="The source text, for engines' files or an n-best list.")
-]
-References = Annotated[
-    list[Path] | None, Option("--reference", "-r", metavar="FILE", help="A reference translation; may be repeated.")
-]
-Engines = Annotated[
-    list[str] | None, Option("--engines", metavar="A,B", help="Use only these engines, or these columns of a table.")
-]
-Judgments = Annotated[
-    list[Path] | None,
-    Option("--judgments", metavar="FILE", help="Human scores, preferences or rankings; may be repeated."),
-]
-Scores = Annotated[
-    list[Path] | None,
-    Option("--scores", metavar="FILE", help="Your own score for each candidate, such as COMET's; may be repeated."),
-]
-Encoding = Annotated[
-    str, Option("--encoding", metavar="NAME", help="The encoding of text files that have no byte-order mark.")
-]
-Language = Annotated[
-    str | None, Option("--lang", metavar="PAIR", help="The language pair, such as en-de or en-GB:pt-BR.")
-]
-ModelPath = Annotated[Path | None, Option("--model", metavar="MODEL", help="A model that `hexapla train` wrote.")]
-Fuse = Annotated[bool, Option("--fuse", help="Splice spans of several candidates together, where that looks better.")]
+flag = partial(click.option, is_flag=True)
+file = partial(click.option, type=Path, metavar="FILE")
+files = partial(file, multiple=True)
+named = partial(click.option, metavar="NAME")
 
 
-def comma_list(values: list[str] | None) -> list[str]:
-    """The names in an option that may be repeated, each time with commas."""
-    return list(dict.fromkeys(name.strip() for value in values or () for name in value.split(",") if name.strip()))
+def _split(_context: object, _option: object, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.strip() for value in values for name in value.split(",") if name.strip()))
 
 
-def opened(
-    paths: list[Path],
-    source: Path | None,
-    references: list[Path] | None,
-    engines: list[str] | None,
-    encoding: str,
-    *,
-    lang: str | None = None,
-    judgments: list[Path] | None = None,
-    scores: list[Path] | None = None,
-    labels: bool = True,
-) -> "Corpus":
-    """The corpus that the shared arguments name."""
-    from hexapla.formats.corpus import open_corpus
-    from hexapla.formats.lines import suffix_of
+names = partial(click.option, metavar="A,B", multiple=True, callback=_split)  # repeated, or with commas, or both
 
-    if memories := [path for path in paths if suffix_of(path) in (".tmx", ".xlf", ".xliff", ".po", ".pot")]:
-        raise InputError(
-            f"{memories[0]}: holds no engines' output. To ask live engines, use `hexapla translate`, "
-            "or `train` or `evaluate` with --config hexapla.toml"
-        )
-    return open_corpus(
-        paths,
-        source=source,
-        references=references,
-        engines=comma_list(engines),
-        encoding=encoding,
-        judgments=judgments,
-        scores=scores,
-        language=lang,
-        labels=labels,
-    )
+
+def gathered(argument: str, kind: Any, *options: Decorator) -> Callable[[Command], Command]:
+    """Add the options, and give the command their values as one `argument`: a named tuple of that `kind`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**values: object) -> None:
+            own = {name: values.pop(name) for name in kind._fields if name in values}
+            command(**values, **{argument: kind(**own)})
+
+        for option in reversed(options):
+            option(run)
+        return run
+
+    return decorate
+
+
+encoding = named("--encoding", default="utf-8", help="The encoding of text files that have no byte-order mark.")
+engines = names("--engines", help="Use only these engines, or these columns of a table.")
+fuse = flag("--fuse", help="Splice spans of several candidates together, where that looks better.")
+explain = file("--explain", help="Write the reasons for each choice, as JSON Lines.")
+language = click.option("--lang", metavar="PAIR", help="The language pair, such as en-de or en-GB:pt-BR.")
+references = files("--reference", "-r", "references", help="A reference translation; may be repeated.")
+output = partial(file, "--output", "-o")
+model = partial(file, "--model", metavar="MODEL", help="A model that `hexapla train` wrote.")
+metrics = partial(names, "--metrics", "--metric", "-m", "metrics")

@@ -1,83 +1,79 @@
 """What `train` and `evaluate` do with --config: fetch the candidates for a translation memory."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import typer
+import click
 
 from hexapla.base.errors import InputError
-from hexapla.base.progress import log
-from hexapla.cli.options import comma_list
-from hexapla.cli.options.live import approve, money
+from hexapla.cli import options
+from hexapla.cli.options import live
+from hexapla.cli.options.corpus import HELP as CORPUS_HELP
+from hexapla.cli.options.corpus import CorpusOptions
+from hexapla.corpus.language import LanguagePair
 
 if TYPE_CHECKING:
-    from hexapla.corpus.language import LanguagePair
-    from hexapla.corpus.segment import Segment
-    from hexapla.live.translator import Translator
+    from hexapla.formats.corpus import Corpus
 
-FetchFrom = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Fetch a memory's candidates from these live engines.")
-]
-Sample = Annotated[
-    int | None,
-    typer.Option("--sample", min=1, metavar="UNITS", help="How many distinct units to fetch.  [default: 2000]"),
-]
+HELP = f"{CORPUS_HELP} It has references or judgments. With --config, it is a translation memory."
+Precheck = Callable[[list[str], LanguagePair], object]  # given the engines, it may refuse before a call is paid for
 
 
 class Fetching(NamedTuple):
     config: Path | None
     sample: int | None
-    max_cost: float | None
-    dry_run: bool
-    no_cache: bool
+    calls: live.Calls
 
-    def check(self, paths: list[Path] | None, *, by_segment: bool) -> None:
-        """Refuse what would be ignored. `by_segment`: there are files that follow a corpus segment by segment."""
-        if self.config and by_segment:
-            raise InputError("--config draws a sample, which judgments, scores and compared files cannot follow")
-        if not self.config and (self.sample or self.max_cost is not None or self.dry_run or self.no_cache):
+    def open(
+        self, corpus: CorpusOptions, output: Path | None, precheck: Precheck, usual: LanguagePair | None = None
+    ) -> "Corpus":
+        """The corpus as it is stored, or as fetched. The command's `output` must not replace any of it."""
+        from hexapla.formats.output import check_outputs
+
+        check_outputs([output], [*corpus.files, self.config])
+        if self.config:
+            return self._fetch(corpus, precheck, usual)
+        if self.sample or self.calls.max_cost is not None or self.calls.dry_run or self.calls.no_cache:
             raise InputError("--sample, --max-cost, --dry-run and --no-cache are for live engines; add --config FILE")
-        if not (self.config or paths):
+        if not corpus.paths:
             raise InputError("Name a corpus, or a translation memory and the engines to ask with --config FILE")
+        stored = corpus.open()
+        check_outputs([output], stored.files)
+        return stored
 
-    def corpus(
-        self,
-        paths: list[Path] | None,
-        source: Path | None,
-        references: list[Path] | None,
-        engines: list[str] | None,
-        encoding: str,
-        *,
-        lang: "LanguagePair | str | None",
-        precheck: Callable[[list[str], "LanguagePair"], object],
-    ) -> tuple[list["Segment"], "LanguagePair"]:
-        """The segments and their languages. `precheck` may refuse before a call is paid for; a dry run ends here."""
+    def _fetch(self, memory: CorpusOptions, precheck: Precheck, usual: LanguagePair | None) -> "Corpus":
+        from hexapla.corpus.segment import engines_in
+        from hexapla.formats.corpus import Corpus
         from hexapla.live.config import load_config
         from hexapla.live.documents.sample import SAMPLE, fetch_candidates, sample_memory
         from hexapla.live.request import Options
-        from hexapla.live.translator import Translator
 
-        settings, options = load_config(self.config), Options(engines=comma_list(engines))
-        size = self.sample or SAMPLE
+        if memory.judgments or memory.scores:
+            raise InputError("--config draws a sample, which judgments and scores cannot follow")
+        settings, how = load_config(self.config), Options(engines=memory.engines)
         units = sample_memory(
-            paths or (), lang, source=source, references=references or (), size=size, encoding=encoding
+            memory.paths,
+            memory.lang or usual,
+            source=memory.source,
+            references=memory.references,
+            size=self.sample or SAMPLE,
+            encoding=memory.encoding,
         )
-        with Translator(settings, cache=not self.no_cache, max_cost=self.max_cost) as translator:
-            precheck(list(translator.jobs(units.pair, options)), units.pair)
-            if not approve(translator, units.items, units.pair, options, dry_run=self.dry_run, max_cost=self.max_cost):
-                raise typer.Exit
-            segments = fetch_candidates(units, translator, options)
-            if report_calls(translator):
-                raise typer.Exit(1)  # a model would take the unpaid answers for the engines' failures
-        return segments, units.pair
+        with self.calls.translator(settings) as translator:
+            precheck(list(translator.jobs(units.pair, how)), units.pair)
+            self.calls.approve(translator, units.items, units.pair, how)
+            segments = fetch_candidates(units, translator, how)
+            if live.report_calls(translator):
+                sys.exit(1)  # a model would take the unpaid answers for the engines' failures
+        return Corpus("the sample", tuple(engines_in(segments)), len(segments), segments.__iter__, (), units.pair)
 
 
-def report_calls(translator: "Translator") -> bool:
-    """Say what was asked and spent. True if the cap on cost cut the run short."""
-    calls = ", ".join(f"{engine} {count:,}" for engine, count in translator.calls.items())
-    spent = f" Cost: {money(translator.spending.spent)}." if translator.spending.spent else ""
-    log.info(f"Calls: {calls or 'none'}.{spent}")
-    if translator.spending.reached:
-        log.warning("The cap on cost stopped the paid engines. Run again with a higher --max-cost to finish.")
-    return translator.spending.reached
+def fetching_options(command: options.Command) -> options.Command:
+    """As the argument `fetching`."""
+    config = options.file("--config", help="Fetch a memory's candidates from these live engines.")
+    sample = click.option(
+        "--sample", type=click.IntRange(1), metavar="UNITS", help="How many distinct units to fetch.  [default: 2000]"
+    )
+    return live.call_options(options.gathered("fetching", Fetching, config, sample)(command))

@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, NamedTuple
 
-import typer
-from typer import Option
+import click
 
 from hexapla.base.errors import InputError
 from hexapla.base.layout import aligned
 from hexapla.base.progress import log
+from hexapla.cli import options
 
 if TYPE_CHECKING:
     from hexapla.corpus.language import LanguagePair
@@ -20,14 +21,12 @@ if TYPE_CHECKING:
 
 LARGE_BILL = 1.0  # in the currency of the engines' prices
 
-ConfigOption = Annotated[Path | None, Option("--config", metavar="FILE", help="The file that names the live engines.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Show the calls and their cost, and make none.")]
-MaxCost = Annotated[
-    float | None, Option("--max-cost", min=0, metavar="AMOUNT", help="Stop asking paid engines at this cost.")
-]
-NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor store engines' answers.")]
-Host = Annotated[str, Option("--host", metavar="ADDRESS", help="Where to listen. Beyond loopback, keys are required.")]
-Port = Annotated[int, Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free port.")]
+config = options.file("--config", help="The file that names the live engines.")
+no_cache = options.flag("--no-cache", help="Neither read nor store engines' answers.")
+host = click.option(
+    "--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Beyond loopback, keys are required."
+)
+port = partial(click.option, "--port", type=click.IntRange(0, 65535), metavar="PORT", help="0 takes any free port.")
 
 
 def config_or_default(file: Path | None) -> "Config":
@@ -41,34 +40,61 @@ def data_folder(config: Path | None) -> Path:
     return config_or_default(config).data
 
 
-def approve(
-    translator: "Translator",
-    items: Sequence["Item | str"],
-    pair: "LanguagePair",
-    options: "Options",
-    *,
-    dry_run: bool,
-    max_cost: float | None,
-) -> bool:
-    """Whether to go ahead. A run that was not given a cap gets one, in case the estimate is far too low."""
-    if not (dry_run or translator.config.is_paid()):
-        return True
-    estimates = translator.estimate(items, pair, options)
-    cost = sum(estimate.cost for estimate in estimates)
-    about = "at most" if options.limited else "about"
-    if dry_run:
-        print(_table(estimates))
-        log.info(f"A real run would cost {about} {money(cost)}. No call was made.")
-        return False
-    if cost:
-        log.info(f"This will cost {about} {money(cost)}.")
-    if max_cost is None:
-        if cost > LARGE_BILL and not (sys.stdin.isatty() and typer.confirm("Go on?", err=True)):
-            raise InputError(
-                f"Nothing was sent. To allow a cost of {money(cost)}, give --max-cost with a higher amount"
-            )
-        translator.spending.cap = translator.spending.spent + max(2 * cost, LARGE_BILL)
-    return True
+class Calls(NamedTuple):
+    """On what terms engines are asked."""
+
+    dry_run: bool = False
+    max_cost: float | None = None
+    no_cache: bool = False
+
+    def translator(self, config: "Config") -> "Translator":
+        from hexapla.live.translator import Translator
+
+        return Translator(config, cache=not self.no_cache, max_cost=self.max_cost)
+
+    def approve(self, translator: "Translator", items: Sequence["Item"], pair: "LanguagePair", how: "Options") -> None:
+        """A dry run ends here. A run that was not given a cap gets one, in case the estimate is far too low."""
+        if not (self.dry_run or translator.config.is_paid()):
+            return
+        estimates = translator.estimate(items, pair, how)
+        cost, about = sum(estimate.cost for estimate in estimates), "at most" if how.limited else "about"
+        if self.dry_run:
+            print(_table(estimates))
+            log.info(f"A real run would cost {about} {money(cost)}. No call was made.")
+            sys.exit(0)
+        if cost:
+            log.info(f"This will cost {about} {money(cost)}.")
+        if self.max_cost is None:
+            if cost > LARGE_BILL and not confirmed("Go on?"):
+                raise InputError(
+                    f"Nothing was sent. To allow a cost of {money(cost)}, give --max-cost with a higher amount"
+                )
+            translator.spending.cap = translator.spending.spent + max(2 * cost, LARGE_BILL)
+
+
+call_options = options.gathered(
+    "calls",
+    Calls,
+    options.flag("--dry-run", help="Show the calls and their cost, and make none."),
+    click.option(
+        "--max-cost", type=click.FloatRange(0), metavar="AMOUNT", help="Stop asking paid engines at this cost."
+    ),
+    no_cache,
+)
+
+
+def confirmed(question: str) -> bool:
+    return sys.stdin.isatty() and click.confirm(question, err=True)
+
+
+def report_calls(translator: "Translator") -> bool:
+    """Say what was asked and spent. True if the cap on cost cut the run short."""
+    calls = ", ".join(f"{engine} {count:,}" for engine, count in translator.calls.items())
+    spent = f" Cost: {money(translator.spending.spent)}." if translator.spending.spent else ""
+    log.info(f"Calls: {calls or 'none'}.{spent}")
+    if translator.spending.reached:
+        log.warning("The cap on cost stopped the paid engines. Run again with a higher --max-cost to finish.")
+    return translator.spending.reached
 
 
 def money(amount: float) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hexapla.base.limits import SEGMENT_CHARACTERS
+from hexapla.base.progress import log
 from hexapla.corpus.choice import Choice
 from hexapla.corpus.language import LanguagePair, as_pair, check_trained_for
 from hexapla.formats.explain import explanation
@@ -18,6 +19,8 @@ from hexapla.formats.localisation.document import Unit
 from hexapla.formats.localisation.files import is_bilingual, open_document
 from hexapla.formats.localisation.icu import IcuError
 from hexapla.formats.localisation.message import Message, message_of
+from hexapla.formats.localisation.xliff1 import Xliff1
+from hexapla.formats.localisation.xliff2 import Xliff2
 from hexapla.formats.output import check_outputs
 from hexapla.formats.tables.json_lines import json_line
 from hexapla.guards.checks import Check, Guard
@@ -92,6 +95,8 @@ class FileJob:
     def run(self, translator: Translator, options: Options = DEFAULTS, *, alternatives: bool = False) -> Report:
         """Translate and write the file; call it once. `alternatives` adds the runners-up to XLIFF."""
         check_trained_for(options.model.language if options.model else None, self.pair)
+        if alternatives and not isinstance(self._document, Xliff1 | Xliff2):
+            log.warning("Only XLIFF has a place for alternatives, so none are written.")
         if options.limited:  # a budget asks another engine when the answers so far trip a guard
             options = options._replace(guards=(*options.guards, _usability(self._tasks)))
         results = iter(translator.translate(self.items, self.pair, options) if self.items else ())
