@@ -11,7 +11,8 @@ from msgspec import Meta, Struct
 from hexapla.engines.chat import messages_for, translation_in
 from hexapla.engines.engine import MILLION, Count, EngineError, Feature, Job, Price, Reply, Seconds
 from hexapla.engines.languages import Codes
-from hexapla.engines.web import WebEngine, is_loopback
+from hexapla.engines.safety import is_loopback
+from hexapla.engines.web import WebEngine
 
 OPENAI = "https://api.openai.com/v1"
 BYTES_PER_TOKEN = 3  # English has about four, so estimates lean high

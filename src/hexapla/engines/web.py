@@ -1,8 +1,6 @@
 """What the engines reached over HTTP share: keys, connections and the meaning of status codes."""
 
-import ipaddress
 import os
-import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -15,21 +13,9 @@ import aiohttp
 import msgspec
 
 from hexapla.engines.engine import Engine, EngineError, Next
+from hexapla.engines.safety import check_variable_name, is_loopback
 
 T = TypeVar("T")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def check_variable_name(name: str) -> None:
-    """Messages show this name, so a key pasted in its place has to be caught first."""
-    if not re.fullmatch(r"(?:[A-Za-z]\w*_\w*|[A-Z]+\d?)?", name) or re.search(r"[A-Za-z\d]{20}", name):
-        raise ValueError("give the name of an environment variable, such as MY_KEY, never the key itself")
 
 
 class WebEngine(Engine, kw_only=True):

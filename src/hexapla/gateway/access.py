@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hexapla.base.progress import log
-from hexapla.engines.web import is_loopback
+from hexapla.engines.safety import is_loopback
 from hexapla.gateway.wire import LIBRE_PATHS, error_reply, is_deepl, read_fields
 from hexapla.live.config import GatewaySettings
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -12,6 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from hexapla.base.errors import InputError
+from hexapla.base.version import VERSION
 from hexapla.gateway import deepl, libretranslate, native
 from hexapla.gateway.access import Access
 from hexapla.gateway.monitoring import Monitor, Timing
@@ -35,7 +35,7 @@ def guarded_app(
 ) -> ASGIApp:
     """FastAPI's own documentation pages are off, since they load scripts from another site."""
     lifespan = (lambda _: running()) if running else None
-    app = FastAPI(title="hexapla", version=version("hexapla"), docs_url=None, redoc_url=None, lifespan=lifespan)
+    app = FastAPI(title="hexapla", version=VERSION, docs_url=None, redoc_url=None, lifespan=lifespan)
     for router in routers:
         app.include_router(router)
     for kind in (HTTPException, InputError, RequestValidationError, Exception):

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
-from hexapla.engines.web import is_loopback
+from hexapla.engines.safety import is_loopback
 from hexapla.live.config import GatewaySettings
 
 SHORTEST_KEY = 16

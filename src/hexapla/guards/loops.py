@@ -1,24 +1,19 @@
 """An engine stuck on a word or phrase."""
 
-import numpy as np
-from numpy.typing import NDArray
-
+from hexapla.base.arrays import Codes
 from hexapla.base.jit import kernel
+from hexapla.text.tokens import codes_of
 
 _LONGEST_LOOP = 200  # characters
 
 
 def is_looping(source: str, text: str) -> bool:
-    surplus = _surplus(_codes(text), True)
-    return surplus >= 12 and surplus >= 12 + 4 * _surplus(_codes(source), False)
-
-
-def _codes(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(f"{text} ".lower().encode("utf-32-le", "surrogatepass"), np.uint32)
+    surplus = _surplus(codes_of(f"{text} ".lower()), True)
+    return surplus >= 12 and surplus >= 12 + 4 * _surplus(codes_of(f"{source} ".lower()), False)
 
 
 @kernel
-def _surplus(codes: NDArray[np.uint32], strict: bool) -> int:
+def _surplus(codes: Codes, strict: bool) -> int:
     """The most characters that only repeat what stands just before them.
 
     When strict, a word must come four times running, a phrase three times or a sentence twice.

@@ -15,7 +15,7 @@ from hexapla.corpus.language import LanguagePair, parse_pair
 from hexapla.engines.engine import Count, Engine, Job, Price, Seconds
 from hexapla.engines.languages import covers
 from hexapla.engines.registry import engine_type
-from hexapla.engines.web import check_variable_name
+from hexapla.engines.safety import check_variable_name
 from hexapla.formats.lines import read_text
 
 S = TypeVar("S", bound=Struct)

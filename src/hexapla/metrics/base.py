@@ -9,6 +9,7 @@ import numpy as np
 from hexapla.base.arrays import Floats, Ints, bounds_of, owners_of
 from hexapla.base.errors import InputError
 from hexapla.base.parallel import CHUNK_CHARACTERS, chunks, map_in_order
+from hexapla.base.version import VERSION
 from hexapla.text.ngrams import NgramTable
 from hexapla.text.tokens import TOKENISERS, Tokens
 
@@ -100,7 +101,7 @@ class Metric(ABC):
     def signature(self) -> str:
         """Everything that another person needs to get the same number."""
         common = {"nrefs": self.settings.reference_count, "case": "lc" if self.lowercase else "mixed"}
-        fields = {**common, "tok": self.tokeniser, **self.details(), "version": f"hexapla-{_version()}"}
+        fields = {**common, "tok": self.tokeniser, **self.details(), "version": f"hexapla-{VERSION}"}
         return "|".join(f"{key}:{value}" for key, value in fields.items())
 
     def details(self) -> dict[str, object]:
@@ -172,9 +173,3 @@ def _check(outputs: Sequence[Texts], references: Sequence[Texts]) -> None:
             raise TypeError(f"Segment {number}: its outputs and its references must each be a list of strings")
         if len(texts) and not len(own):
             raise InputError(f"Segment {number} has no reference; give it one, or leave it out")
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("hexapla")

@@ -10,7 +10,6 @@ from hexapla.corpus.choice import Choice
 from hexapla.corpus.segment import Segment, engines_in
 from hexapla.guards.checks import Guard
 from hexapla.model.budget.asking import Budget, ask_within
-from hexapla.model.cluster import map_on_cluster
 from hexapla.model.decision import choose
 from hexapla.model.model import Model
 from hexapla.model.untrained import prefix_of, untrained_model
@@ -42,7 +41,11 @@ def combine(
     asked = ask_within(Budget(model, budget, spend=spend, match=match, engines=engines), stream) if limited else stream
     work = partial(choose, model=model, fuse=fuse, guards=guards)
     parts = chunks(asked, Segment.work)
-    return chain.from_iterable(map_on_cluster(work, parts, scheduler) if scheduler else map_in_order(work, parts))
+    if scheduler:
+        from hexapla.model.cluster import map_on_cluster
+
+        return chain.from_iterable(map_on_cluster(work, parts, scheduler))
+    return chain.from_iterable(map_in_order(work, parts))
 
 
 def _tell_of_changes(known: Sequence[str], present: Sequence[str]) -> None:

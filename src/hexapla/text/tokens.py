@@ -4,18 +4,15 @@
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import regex
-from numpy.typing import NDArray
 
-from hexapla.base.arrays import Bytes, Ints, Ints32, Keys, bounds_of
+from hexapla.base.arrays import Bytes, Codes, Ints, Ints32, Keys, bounds_of
 from hexapla.base.jit import kernel
+from hexapla.text.classes import class_table
 
 SPACE, ALONE, MARK, DIGIT, DASH = 1, 2, 4, 8, 16
-LAST_CODE = 0x3FFFF  # no later code point is a space, mark, digit, symbol or ideograph
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _ASCII_SIGNS = r"!-&(-+/:-@\[-`{-~"
@@ -33,7 +30,7 @@ class Tokens(NamedTuple):
     starts: Ints32  # where each token starts and ends in `codes`
     ends: Ints32
     bounds: Ints
-    codes: NDArray[np.uint32]  # the code points of all the texts
+    codes: Codes  # the code points of all the texts
     text_bounds: Ints  # text i is `codes[text_bounds[i]:text_bounds[i + 1]]`
 
     def counts(self) -> Ints:
@@ -59,33 +56,25 @@ class Tokeniser(NamedTuple):
     def __call__(self, texts: Sequence[str]) -> Tokens:
         if self.clean:
             texts = list(map(self.clean, texts))
-        codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-        return self.cut(codes, bounds_of(map(len, texts)))
+        return self.cut(codes_of("".join(texts)), bounds_of(map(len, texts)))
 
-    def cut(self, codes: NDArray[np.uint32], text_bounds: Ints) -> Tokens:
+    def cut(self, codes: Codes, text_bounds: Ints) -> Tokens:
         """Tokenise texts that another tokeniser has already packed."""
         classes = {ALONE: self.alone, MARK: self.marks, DIGIT: self.digits, DASH: self.dashes}
-        table = class_table((SPACE, r"\s\x1c-\x1f"), *classes.items())
+        table = class_table(codes, (SPACE, r"\s\x1c-\x1f"), *classes.items())
         keys, (starts, ends) = np.empty(len(codes), np.uint64), np.empty((2, len(codes)), np.int32)
         bounds = np.zeros(len(text_bounds), np.int64)
         count = _cut(codes, text_bounds, table, self.padded, keys, starts, ends, bounds)
         return Tokens(keys[:count], starts[:count], ends[:count], bounds, codes, text_bounds)
 
 
-@cache
-def class_table(*classes: tuple[int, str]) -> Bytes:
-    """For each code point up to LAST_CODE, the bits of the character classes that it is in."""
-    everything = np.arange(LAST_CODE + 1, dtype=np.uint32).tobytes().decode("utf-32-le", "surrogatepass")
-    table = np.zeros(LAST_CODE + 1, np.uint8)
-    for bit, members in classes:
-        for run in regex.finditer(f"[{members}]+", everything) if members else ():
-            table[run.start() : run.end()] |= bit
-    return table
+def codes_of(text: str) -> Codes:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @kernel
 def _cut(
-    codes: NDArray[np.uint32],
+    codes: Codes,
     text_bounds: Ints,
     table: Bytes,
     padded: bool,
@@ -100,12 +89,12 @@ def _cut(
         last = text_bounds[text + 1]
         before, in_token, freed = edge, False, False
         for at in range(text_bounds[text], last):
-            kind = table[min(codes[at], LAST_CODE)]
+            kind = table[codes[at]]
             # mteval's patterns cannot overlap: a mark freed by its left neighbour does not free the next one.
             freed = bool(kind & MARK) and not before & DIGIT and not freed
             alone = freed or bool(kind & ALONE) or bool(kind & DASH and before & DIGIT and at > text_bounds[text])
             if kind & MARK and not alone:
-                alone = not (table[min(codes[at + 1], LAST_CODE)] if at + 1 < last else edge) & DIGIT
+                alone = not (table[codes[at + 1]] if at + 1 < last else edge) & DIGIT
             before = kind
             if not kind & SPACE:
                 if alone or not in_token:

@@ -6,8 +6,8 @@ import numpy as np
 
 from hexapla.base.arrays import Floats, Ints
 from hexapla.text.batch import Batch
+from hexapla.text.classes import classes_of
 from hexapla.text.ngrams import NgramTable
-from hexapla.text.tokens import LAST_CODE, class_table
 
 Features = dict[str, Floats]  # by name, a value for each candidate
 
@@ -56,9 +56,8 @@ def engine_numbers(batch: Batch, engines: Sequence[str]) -> Ints:
 def _character_counts(batch: Batch) -> tuple[Features, Floats]:
     """For each text: how many characters of each kind it has, and whether the last is a stop."""
     bits = {name: 1 << place for place, name in enumerate(_KINDS)}
-    table = class_table(*zip(bits.values(), _KINDS.values(), strict=True))
     characters = batch.characters
-    kinds = table[np.minimum(characters.codes[characters.starts], LAST_CODE)]
+    kinds = classes_of(characters.codes[characters.starts], *zip(bits.values(), _KINDS.values(), strict=True))
     marked = np.flatnonzero(kinds)
     owners = np.searchsorted(characters.bounds, marked, side="right") - 1
     counts = {

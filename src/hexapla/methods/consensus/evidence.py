@@ -14,7 +14,7 @@ from hexapla.methods.consensus.levels import Level
 from hexapla.methods.consensus.memory import History, Recollection
 from hexapla.methods.consensus.voters import Ballots
 from hexapla.text.batch import Batch
-from hexapla.text.tokens import LAST_CODE, class_table
+from hexapla.text.classes import classes_of
 
 Columns = dict[str, NDArray[Any]]
 
@@ -101,7 +101,7 @@ def _past(family: _Family, history: History) -> Columns:
 
 def _spelling(batch: Batch, words: Level, family: _Family, piece_votes: Floats) -> Columns:
     tokens, firsts, count = batch.words, words.table.firsts, (words.orders + 1).astype(np.float32)
-    signs = class_table((1, r"\p{P}\p{S}"))[np.minimum(tokens.codes[tokens.starts], LAST_CODE)]
+    signs = classes_of(tokens.codes[tokens.starts], (1, r"\p{P}\p{S}"))
     length = family.over_tokens((tokens.ends - tokens.starts).take(firsts))
     return {
         "trusted tokens": family.over_tokens(words.trusted) / count,

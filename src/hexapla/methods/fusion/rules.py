@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from hexapla.base.arrays import Bools, Ints, Keys
 from hexapla.methods.fusion.lattice import Drafts, Splices
+from hexapla.text.classes import classes_of
 from hexapla.text.placeholders import placeholders_in
-from hexapla.text.tokens import LAST_CODE, WORDS, Tokens, class_table
+from hexapla.text.tokens import WORDS, Tokens
 
 _KEPT = r"\d\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{S}\"'%@#?¿？"
 _KEPT_CHARACTER = regex.compile(rf"(?!(?<=\p{{L}})['’]\p{{L}})[{_KEPT}]")  # an apostrophe within a word is no quote
@@ -38,7 +39,7 @@ class Rules:
             (_STOP, r"\p{Sentence_Terminal}"),
             (_LETTER, r"\p{L}"),
         )
-        kinds = class_table(*classes)[np.minimum(words.codes, LAST_CODE)]
+        kinds = classes_of(words.codes, *classes)
         letters = np.pad(kinds & _LETTER > 0, 1)
         inner = np.isin(words.codes, [ord("'"), ord("’")]) & letters[:-2] & letters[2:]
         signs = np.where((kinds & _SIGN > 0) & ~inner, words.codes.astype(np.int64) ** 2, 0)
