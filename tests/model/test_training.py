@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from sacrebleu import BLEU, CHRF, TER
 from support.corpora import example, example_model, noisy_corpus
+from support.routing import ENGINES, SPECIALISTS, domain_of, specialist_corpus
 
-from hexapla import InputError, combine, make_corpus, save_model, train
+from hexapla import InputError, combine, evaluate, make_corpus, save_model, train
 from hexapla.corpus.sampling import Bound
 from hexapla.methods.mbr import mbr_choices
 from hexapla.model.training import cross_validate
@@ -137,6 +138,21 @@ def test_a_large_corpus_is_sampled(monkeypatch):
     assert model.forecast.pays
 
 
+def test_a_long_stream_is_sampled_for_the_router_and_again_for_the_picker(monkeypatch):
+    monkeypatch.setattr("hexapla.model.training.ROUTED", Bound(600, 10**7))
+    monkeypatch.setattr("hexapla.model.training.PICKED", Bound(200, 10**7))
+    bare = [segment._replace(references=()) for segment in specialist_corpus(900, seed=2)]
+    model = train(iter([*bare, *specialist_corpus(900)]), prices=dict.fromkeys(ENGINES, 1))
+    assert (model.forecast.segments, model.seen(specialist_corpus(900))) == (200, 600)
+    unseen = specialist_corpus(100, seed=1)
+    right = [
+        one.engine in SPECIALISTS[domain_of(s.source)]
+        for s, one in zip(unseen, combine(unseen, model, budget=1), strict=True)
+    ]
+    assert sum(right) > 95
+    assert gain(CHRF(), unseen, combine(unseen, model, spend=2.5), "general") > 10
+
+
 def test_without_a_model_agreement_wins():
     unseen = noisy_corpus(200, RATES)
     assert gain(BLEU(), unseen, combine(unseen), "good") > 3
@@ -164,3 +180,6 @@ def test_a_tag_that_references_translate_is_prose():
     outputs = {"good": ["Na <lachen/> ja", "Ein neues"], "poor": ["Na <laugh/> ja", "Ein <b>neues</b>"]}
     choices = combine(make_corpus(["Oh <laugh/> well", sources[2]], outputs), model)
     assert [(choice.engine, choice.flags) for choice in choices] == [("good", ()), ("poor", ())]
+    laughing = make_corpus(["Oh <laugh/> well"], {name: texts[:1] for name, texts in outputs.items()}, references[:1])
+    assert evaluate(laughing, model).summary.defective["good"] == 0
+    assert [choice.consulted for choice in combine(laughing * 2, model, budget=1.9)] == [("good",)] * 2

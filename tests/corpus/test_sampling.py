@@ -1,0 +1,36 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hexapla import Judgment, Segment
+from hexapla.corpus.sampling import Bound, sample_of
+
+
+def segment(size=10, **fields):
+    return Segment("s" * size, ("t",), ("a",), **fields)
+
+
+@given(st.lists(st.integers(0, 2_000), max_size=600), st.integers(40, 500), st.integers(100_000, 300_000))
+def test_it_keeps_to_the_bound_and_takes_all_that_fits(sizes, count, characters):
+    segments, bound = list(map(segment, sizes)), Bound(count, characters)
+    drawn = sample_of(iter(segments), bound)
+    assert list(drawn) == sorted(drawn) and all(segments[at] is one for at, one in drawn.items())
+    filled = max(len(drawn) / count, sum(map(bound.share_of, drawn.values())))
+    assert filled <= 1 + 1e-9
+    assert len(drawn) == len(segments) or filled > 0.95
+
+
+def test_runs_come_from_all_over():
+    places = np.array(list(sample_of([segment()] * 100_000, Bound(10_000, 10**9))))
+    assert np.bincount(places // 25_000, minlength=4).min() > 1_500
+    assert np.count_nonzero(np.diff(places) > 1) < 200
+
+
+def test_a_few_labelled_segments_are_never_crowded_out():
+    judged, referenced = segment(judgments=(Judgment("a", 1),)), segment(references=("r",))
+    drawn = list(sample_of([*[segment()] * 999, judged, referenced] * 20, Bound(100, 10**9)).values())
+    assert (drawn.count(judged), drawn.count(referenced), len(drawn)) == (20, 20, 139)
+
+
+def test_segments_larger_than_the_bound_still_fill_every_fold():
+    assert len(sample_of([segment(1_000)] * 30, Bound(100, 500))) == 8
