@@ -29,7 +29,9 @@ def measure(corpus, scratch):
     yield "--help", f"{seconds([*HEXAPLA, '--help']):.2f}", ""
     combine = [*HEXAPLA, "combine", "--model", scratch / "model"]
     seconds([*combine, small, "--fuse"], 1)
-    yield "combine, 10 segments", f"{seconds([*combine, small]):.2f}", ""
+    for count, segments in (10, small), (1_000, stretch(corpus / "test", scratch / "usual", 1_000, ENGINES)):
+        ours, theirs = seconds([*combine, segments]), seconds([sys.executable, "-c", PEER, segments, "aggregate_chrf"])
+        yield f"combine, {count:,} segments", f"{ours:.2f}", f"{theirs / ours:.1f}x `aggregate_chrf` ({theirs:.2f} s)"
     peers = {
         name: seconds([sys.executable, "-c", PEER, large, name], 1) for name in ("aggregate_chrf", "pairwise_chrf")
     }

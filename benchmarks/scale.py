@@ -47,7 +47,21 @@ def rows(corpus, count, folder):
         sys.exit("Dask's output differs.")
     yield row(f"on Dask: scheduler and {WORKERS} workers (against local; largest process at the end)", cluster, local)
     yield row("on Dask: the command itself", client)
-    yield row(f"train, {count // 10:,} segments", usage_of([*train, short, "-o", folder / "large"]))
+    others = {
+        "train": lambda segments: [*train, segments, "-o", folder / "large"],
+        "route": lambda segments: [*HEXAPLA, "route", segments / "source.txt", "--model", folder / "large"],
+        "score": lambda segments: [
+            *HEXAPLA,
+            "score",
+            next(segments.glob("engines/*")),
+            "-r",
+            segments / "reference.txt",
+        ],
+    }
+    for job, command in others.items():
+        less, more = usage_of(command(short)), usage_of(command(long))
+        yield row(f"{job}, {count // 10:,} segments", less)
+        yield row(f"{job}, {count:,} segments (against the above)", more, less)
 
 
 def main(corpus, count):

@@ -25,6 +25,11 @@ def jobs(data, folder, jar):
             yield f"{metric}, {count:,} segments", ours, jar_command(jar, output, reference, "en")
     split = data / "wmt21.en-de/test"
     outputs, reference = sorted(split.glob("engines/*.txt")), split / "reference.txt"
+    for count in 10, 2_000:
+        corpus = stretch(split, folder / str(count), count, engines=1)
+        output, wanted = next(corpus.glob("engines/*")), corpus / "reference.txt"
+        peer = [*SACREBLEU, wanted, "-i", output, "-m", "bleu", "chrf"]
+        yield f"bleu and chrf, {count:,} segments", [output, "-r", wanted], peer
     peer = [*SACREBLEU, reference, "-i", *outputs, "-m", "bleu", "chrf", "--paired-bs", "-f", "text"]
     yield f"paired bootstrap, bleu and chrf, {len(outputs)} engines", [*outputs, "-r", reference, "--paired"], peer
 
