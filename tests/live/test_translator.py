@@ -138,14 +138,6 @@ def test_context_formality_and_terms_go_only_where_they_are_taken(tmp_path):
         translate(tmp_path, [plain], ["One"], Options(formality="more"))
 
 
-def test_an_items_own_guard_applies_to_it_alone(tmp_path):
-    engines = [scripted("a", lambda text: "Das große Tor"), scripted("b", lambda text: "Das große Tor.")]
-    engines.append(scripted("c", lambda text: "Das Tor"))
-    short = (lambda source, text: "length" if len(text) > 8 else None,)
-    results = translate(tmp_path, engines, [Item("The big gate", guards=short), "The big gate"])
-    assert [len(result.choice.text) <= 8 for result in results] == [True, False]
-
-
 def test_a_budget_bounds_the_calls(tmp_path):
     engines = [scripted(name) for name in "abcd"]
     results = translate(tmp_path, engines, TEXTS[:200], Options(budget=2))

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from hexapla.engines.engine import Engine, Job, Reply
 from hexapla.engines.languages import Codes
-from hexapla.engines.lines import lines_of, rejoined
+from hexapla.engines.lines import Lines
 from hexapla.engines.program import run_program
 
 
@@ -18,5 +18,6 @@ class Command(Engine, kw_only=True):
 
     async def translate(self, texts: Sequence[str], job: Job) -> Reply:
         command = [word.replace("{source}", job.source).replace("{target}", job.target) for word in self.command]
-        output = await run_program(command, "".join(f"{line}\n" for line in lines_of(texts)), self.folder)
-        return Reply(rejoined(texts, output.removesuffix("\n").split("\n")))
+        asked = Lines(texts)
+        output = await run_program(command, "".join(f"{line}\n" for line in asked.lines), self.folder)
+        return Reply(asked.rejoined(output.removesuffix("\n").split("\n")))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from hexapla.base.errors import InputError, import_extra
 from hexapla.engines.engine import Count, Engine, EngineError, Job, Next, Reply, Seconds
 from hexapla.engines.languages import Codes
-from hexapla.engines.lines import lines_of, rejoined
+from hexapla.engines.lines import Lines
 
 MOST_TOKENS = 512  # such models are trained on no more, and drop text beyond it without a word
 
@@ -35,7 +35,8 @@ class HuggingFace(Engine, kw_only=True):
         return threading.Lock()
 
     async def translate(self, texts: Sequence[str], job: Job) -> Reply:
-        return Reply(rejoined(texts, await asyncio.to_thread(self._translate, lines_of(texts), job, self._lock)))
+        asked = Lines(texts)
+        return Reply(asked.rejoined(await asyncio.to_thread(self._translate, asked.lines, job, self._lock)))
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

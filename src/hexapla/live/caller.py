@@ -2,65 +2,78 @@
 
 import asyncio
 import time
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import Counter, OrderedDict, deque
+from collections.abc import Iterable, Sequence
+
+import msgspec
 
 from hexapla.base.progress import log
 from hexapla.engines.engine import Engine, EngineError, Job, Next, Reply
+from hexapla.guards.glossary import Glossary
 from hexapla.live.calls import PROBE, CapError, call, call_patiently, explained
 from hexapla.live.outages import Outages
-from hexapla.live.questions import Question, batch_length
+from hexapla.live.questions import Question, batch_length, questions_for
+from hexapla.live.request import Item
 from hexapla.store.cache import Cache
 from hexapla.store.spending import Spending
 
 SECONDS_BETWEEN_WARNINGS = 600
 
 
-class Ask:
+class Ask(msgspec.Struct, eq=False):
     """A question on its way. Once `done`, it has a text or an error."""
 
-    __slots__ = ("cost", "done", "error", "question", "text", "time", "waiters")
+    question: Question
+    time: float
+    done: bool = False
+    text: str = ""
+    error: str = ""
+    cost: float = 0
+    waiters: int = 0  # with none left, it is not sent
+    _future: asyncio.Future[None] | None = None
 
-    def __init__(self, question: Question) -> None:
-        self.question = question
-        self.text = self.error = ""
-        self.cost = 0.0
-        self.waiters = 0  # with none left, it is not sent
-        self.time = time.monotonic()
-        self.done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    def future(self) -> asyncio.Future[None]:
+        """Of one that is not done. It is made on demand, since it is enough to wait for one in each batch."""
+        self._future = self._future or asyncio.get_running_loop().create_future()
+        return self._future
+
+    def finish(self, text: str, error: str) -> None:
+        self.done, self.text, self.error = True, text, error
+        if self._future:
+            self._future.set_result(None)
 
 
 class Caller:
     def __init__(self, name: str, engine: Engine, cache: Cache | None, spending: Spending, secrets: list[str]) -> None:
-        self.name, self.engine, self.fingerprint = name, engine, engine.fingerprint()
+        self.name, self.engine, self._fingerprint = name, engine, engine.fingerprint()
         self.counts: Counter[str] = Counter()  # of calls, and of texts: cached, answered, failed
         self.outages = Outages()
         self._cache, self._spending, self._secrets = cache if engine.cache else None, spending, secrets
         self._open: dict[bytes, Ask] = {}
-        self._waiting: dict[Job, deque[Ask]] = {}
+        self._waiting: OrderedDict[Job, deque[Ask]] = OrderedDict()
         self._workers: set[asyncio.Task[None]] = set()
         self._last_progress = 0.0  # when a worker last took a batch
         self._warned: dict[str, float] = {}
 
-    def cached(self, question: Question) -> str | None:
-        return self._cache.get(question.key) if self._cache else None
+    def questions(self, job: Job, glossary: Glossary | None, items: Iterable[Item]) -> list[Question]:
+        return questions_for(self.engine, self._fingerprint, job, glossary, items)
 
-    def ask(self, question: Question) -> Ask:
-        """The asker takes one from `waiters` when it loses interest."""
-        ask = self._open.get(question.key)
-        if ask is None:
-            ask = self._open[question.key] = Ask(question)
-            if text := self.cached(question):
-                self._finish(ask, "cached", text=text)
-            elif reason := self._down(ask):
-                self._finish(ask, "failed", error=reason)
+    def cached(self, questions: Iterable[Question]) -> dict[bytes, str]:
+        return self._cache.get([question.key for question in questions]) if self._cache else {}
+
+    def ask(self, job: Job, glossary: Glossary | None, items: Iterable[Item]) -> list[Ask]:
+        """The asker takes one from each one's `waiters` when it loses interest."""
+        questions, now, asks = self.questions(job, glossary, items), time.monotonic(), []
+        cached = self.cached(questions)
+        for question in questions:
+            if text := cached.get(question.key):
+                self.counts["cached"] += 1
+                ask = Ask(question, now, done=True, text=text)
             else:
-                self._waiting.setdefault(question.job, deque()).append(ask)
-                if len(self._workers) < self.engine.concurrency:
-                    self._last_progress = ask.time
-                    self._workers.add(asyncio.create_task(self._work()))
-        ask.waiters += 1
-        return ask
+                ask = self._open.get(question.key) or self._queue(Ask(question, now))
+            ask.waiters += 1
+            asks.append(ask)
+        return asks
 
     def stalled(self, seconds: float) -> bool:
         """Whether every call that it may have in flight has been out for longer than this."""
@@ -77,6 +90,19 @@ class Caller:
             held.clear()
         await self.engine.close()
 
+    def _queue(self, ask: Ask) -> Ask:
+        self._open[ask.question.key] = ask
+        if reason := self._down(ask):
+            self._finish(ask, error=reason)
+            return ask
+        if (job := ask.question.job) not in self._waiting:
+            self._waiting[job] = deque()
+        self._waiting[job].append(ask)
+        if len(self._workers) < self.engine.concurrency:
+            self._last_progress = ask.time
+            self._workers.add(asyncio.create_task(self._work()))
+        return ask
+
     async def _work(self) -> None:
         while self._waiting:
             batch, self._last_progress = self._next_batch(), time.monotonic()
@@ -87,8 +113,7 @@ class Caller:
         self._workers.discard(asyncio.current_task())
 
     def _next_batch(self) -> list[Ask]:
-        job = next(iter(self._waiting))
-        queue = self._waiting.pop(job)
+        job, queue = self._waiting.popitem(last=False)
         batch = [queue.popleft() for _ in range(batch_length(self.engine, (ask.question.text for ask in queue)))]
         if queue:
             self._waiting[job] = queue  # at the back, so that a long job does not starve the others
@@ -97,8 +122,8 @@ class Caller:
     async def _send(self, batch: list[Ask]) -> None:
         for ask in batch:
             if reason := self._down(ask) or ("" if ask.waiters else "nobody waited for it"):
-                self._finish(ask, "failed", error=reason)
-        if not (batch := [ask for ask in batch if not ask.done.done()]):
+                self._finish(ask, error=reason)
+        if not (batch := [ask for ask in batch if not ask.done]):
             return
         texts, job = [ask.question.text for ask in batch], batch[0].question.job
         try:
@@ -136,30 +161,28 @@ class Caller:
 
     def _deliver(self, batch: Sequence[Ask], reply: Reply) -> None:
         self.outages.end(_kind(batch[0]))
-        answers = list(zip(batch, reply.texts, strict=True))
         rate = (reply.cost or 0) / sum(len(ask.question.text) for ask in batch)
-        for ask, answer in answers:
+        for ask, answer in zip(batch, reply.texts, strict=True):
             ask.cost = rate * len(ask.question.text)
             if isinstance(answer, str):
-                self._finish(ask, "answered", text=answer)
+                self._finish(ask, text=answer)
             else:
                 self._fail([ask], answer.reason)
         if self._cache:
-            self._cache.put((ask.question.key, ask.text) for ask in batch if ask.text)
+            self._cache.put([(ask.question.key, ask.text) for ask in batch if ask.text])
 
     def _down(self, ask: Ask) -> str:
-        return self.outages.reason(_kind(ask), ask.time)
+        return self.outages.reason(_kind(ask), ask.time) if self.outages else ""
 
     def _fail(self, batch: Sequence[Ask], reason: str) -> None:
         self._warn(reason)
         for ask in batch:
-            if not ask.done.done():
-                self._finish(ask, "failed", error=reason)
+            if not ask.done:
+                self._finish(ask, error=reason)
 
-    def _finish(self, ask: Ask, outcome: str, text: str = "", error: str = "") -> None:
-        self.counts[outcome] += 1
-        ask.text, ask.error = text, error
-        ask.done.set_result(None)
+    def _finish(self, ask: Ask, text: str = "", error: str = "") -> None:
+        self.counts["answered" if text else "failed"] += 1
+        ask.finish(text, error)
         del self._open[ask.question.key]
 
     def _warn(self, reason: str) -> None:

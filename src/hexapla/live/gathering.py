@@ -2,13 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 
 from hexapla.corpus.segment import Segment
 from hexapla.live.caller import Ask
 from hexapla.live.request import Item, spaced_like
 
-Askers = Mapping[str, Callable[[Item], Ask]]
+Askers = Mapping[str, Callable[[Sequence[Item]], list[Ask]]]
 Route = Callable[[Sequence["Row"]], Sequence[Collection[str]]]  # the engines to ask next, for each row
 
 
@@ -22,8 +24,8 @@ class Row:
     def answered(self) -> bool:
         return any(ask.text for ask in self.asks.values())
 
-    def pending(self) -> list[asyncio.Future[None]]:
-        return [ask.done for ask in self.asks.values() if not ask.done.done()]
+    def pending(self) -> list[Ask]:
+        return [ask for ask in self.asks.values() if not ask.done]
 
     def errors(self) -> dict[str, str]:
         return {name: ask.error or "no answer by the deadline" for name, ask in self.asks.items() if not ask.text}
@@ -31,7 +33,9 @@ class Row:
     def segment(self) -> Segment:
         """Engines never see the white space around a source; every candidate gets it back."""
         source = self.item.source
-        texts = {name: spaced_like(source, ask.text) for name, ask in sorted(self.asks.items()) if ask.text}
+        texts = {name: ask.text for name, ask in sorted(self.asks.items()) if ask.text}
+        if source != source.strip():
+            texts = {name: spaced_like(source, text) for name, text in texts.items()}
         return Segment(source, tuple(texts.values()), tuple(texts), failed=tuple(self.errors()))
 
     def claim_cost(self) -> float:
@@ -42,15 +46,16 @@ class Row:
         return cost
 
 
-async def gather(rows: Sequence[Row], askers: Askers, route: Route, deadline: float | None) -> None:
-    """Fill the rows. Those that the route leaves with no candidate go down `askers` in order."""
+async def gather(items: Sequence[Item], askers: Askers, route: Route, deadline: float | None) -> list[Row]:
+    """A row for each item. Those that the route leaves with no candidate go down `askers` in order."""
+    rows = [Row(item) for item in items]
+    asking = with_text = [row for row in rows if row.item.source.strip()]
     end = deadline and time.monotonic() + deadline
     try:
-        asking = rows
         while (end is None or time.monotonic() < end) and (asking := _ask(asking, route, askers)):
-            await _wait((future for row in asking for future in row.pending()), end and end - time.monotonic())
-        unanswered = [_ask_in_turn(row, askers, deadline) for row in rows if not row.answered()]
-        await (unanswered[0] if len(unanswered) == 1 else asyncio.gather(*unanswered))
+            await _all_answers(asking, end and end - time.monotonic())
+        await asyncio.gather(*(_ask_in_turn(row, askers, deadline) for row in with_text if not row.answered()))
+        return rows
     finally:
         for row in rows:
             for ask in row.asks.values():
@@ -59,16 +64,22 @@ async def gather(rows: Sequence[Row], askers: Askers, route: Route, deadline: fl
 
 def _ask(rows: Sequence[Row], route: Route, askers: Askers) -> list[Row]:
     """One round. Returns the rows that wanted something."""
-    wanted = list(zip(rows, route(rows), strict=True))
+    wanted = [(row, names) for row, names in zip(rows, route(rows), strict=True) if names]
+    items: dict[str, list[Item]] = defaultdict(list)
     for row, names in wanted:
-        row.asks.update({name: askers[name](row.item) for name in names})
-    return [row for row, names in wanted if names]
+        for name in names:
+            items[name].append(row.item)
+    asks = {name: iter(askers[name](own)) for name, own in items.items()}
+    for row, names in wanted:
+        for name in names:
+            row.asks[name] = next(asks[name])
+    return [row for row, _ in wanted]
 
 
 async def _ask_in_turn(row: Row, askers: Askers, patience: float | None) -> None:
     """Ask one more engine whenever the others have failed or kept us waiting, until one answers."""
     for name in [name for name in askers if name not in row.asks]:
-        row.asks[name] = askers[name](row.item)
+        [row.asks[name]] = askers[name]([row.item])
         await _first_answer(row, patience)
         if row.answered():
             return
@@ -77,11 +88,16 @@ async def _ask_in_turn(row: Row, askers: Askers, patience: float | None) -> None
 
 async def _first_answer(row: Row, timeout: float | None) -> None:
     while row.pending() and not row.answered():
-        done, _ = await asyncio.wait(row.pending(), timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+        futures = [ask.future() for ask in row.pending()]
+        done, _ = await asyncio.wait(futures, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
         if not done:
             return
 
 
-async def _wait(futures: Iterable[asyncio.Future[None]], timeout: float | None) -> None:
-    if pending := set(futures):
-        await asyncio.wait(pending, timeout=timeout)
+async def _all_answers(rows: Sequence[Row], timeout: float | None) -> None:
+    """From the back: once the last row has its answers, so have most of the others."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout):
+            for row in reversed(rows):
+                if pending := row.pending():
+                    await asyncio.wait([ask.future() for ask in pending])

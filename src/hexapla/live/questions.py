@@ -3,17 +3,16 @@
 import hashlib
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 
 from hexapla.corpus.language import LanguagePair
-from hexapla.engines.engine import Engine, EngineError, Formality, Job
+from hexapla.engines.engine import Engine, EngineError, Formality, Job, Markup, Terms
 from hexapla.guards.glossary import Glossary
 from hexapla.live.request import Item
 
 
-class Question(NamedTuple):
+class Question(msgspec.Struct, frozen=True, gc=False):
     text: str
     job: Job
     key: bytes  # a hash of all that can change the answer
@@ -29,16 +28,28 @@ def job_for(engine: Engine, pair: LanguagePair, formality: Formality, guessed_so
     return Job("" if detects else source, target, formality=formality)
 
 
-def question_for(engine: Engine, fingerprint: bytes, job: Job, item: Item, glossary: Glossary | None) -> Question:
-    text = item.source.strip()
-    context = item.context if "context" in engine.takes else ""
-    terms = glossary.terms_in(text) if glossary and engine.takes & {"terms", "glossary"} else ()
-    job = Job(job.source, job.target, item.markup, job.formality, context)
-    # Only the terms in this text count, so that editing a glossary does not void the whole cache.
-    key = hashlib.sha256(fingerprint + msgspec.json.encode([*job[:5], terms, text])).digest()[:20]
-    if glossary and terms:
-        job = job._replace(terms=terms) if "terms" in engine.takes else job._replace(glossary=_entries(glossary))
-    return Question(text, job, key)
+def questions_for(
+    engine: Engine, fingerprint: bytes, job: Job, glossary: Glossary | None, items: Iterable[Item]
+) -> list[Question]:
+    glossary = glossary if engine.takes & {"terms", "glossary"} else None
+    jobs: dict[tuple[Markup, str, Terms], Job] = {}
+    questions = []
+    for item in items:
+        text = item.source.strip()
+        context = item.context if "context" in engine.takes else ""
+        # Only the terms in this text count, so that editing a glossary does not void the whole cache.
+        terms = glossary.terms_in(text) if glossary else ()
+        if (kind := (item.markup, context, terms)) not in jobs:
+            jobs[kind] = _with_terms(job._replace(markup=item.markup, context=context), engine, terms, glossary)
+        asked = msgspec.json.encode((job.source, job.target, item.markup, job.formality, context, terms, text))
+        questions.append(Question(text, jobs[kind], hashlib.sha256(fingerprint + asked).digest()[:20]))
+    return questions
+
+
+def _with_terms(job: Job, engine: Engine, terms: Terms, glossary: Glossary | None) -> Job:
+    if not (glossary and terms):
+        return job
+    return job._replace(terms=terms) if "terms" in engine.takes else job._replace(glossary=_entries(glossary))
 
 
 @lru_cache(16)
@@ -49,10 +60,10 @@ def _entries(glossary: Glossary) -> frozenset[tuple[str, str]]:
 
 def batch_length(engine: Engine, texts: Iterable[str]) -> int:
     """How many of these texts, from the front, fit in one call. A text that is too large goes alone."""
-    count = size = 0
+    count, size, most = 0, 0, min(engine.batch, engine.most_texts)
     for text in texts:
         size += engine.size(text)
-        if count and (count == min(engine.batch, engine.most_texts) or size > engine.most_size):
+        if count and (count == most or size > engine.most_size):
             break
         count += 1
     return count

@@ -21,7 +21,6 @@ class Item(NamedTuple):
     source: str
     context: str = ""
     markup: Markup = "text"
-    guards: Guards = ()  # for this item alone, such as a length limit
 
 
 class Options(NamedTuple):

@@ -1,7 +1,7 @@
 """The one pipeline behind `hexapla translate` and the gateway: route, ask, guard, choose."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import AsyncGenerator, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
@@ -14,23 +14,24 @@ from hexapla.base.progress import progress
 from hexapla.corpus.language import LanguagePair, parse_pair
 from hexapla.corpus.segment import Segment
 from hexapla.engines.engine import EngineError, Formality, Job
-from hexapla.live.caller import Ask, Caller
+from hexapla.live.caller import Caller
 from hexapla.live.choosing import results_of
 from hexapla.live.config import Config
 from hexapla.live.estimates import estimate_of
 from hexapla.live.gathering import Route, Row, gather
-from hexapla.live.questions import Question, job_for, question_for
+from hexapla.live.questions import job_for
 from hexapla.live.request import Estimate, Item, Options, Result
 from hexapla.model.budget.asking import Budget
 from hexapla.model.model import Model
-from hexapla.model.untrained import PREFIX_CHARACTERS, text_size, untrained_model
+from hexapla.model.untrained import untrained_model
 from hexapla.store.cache import Cache
 from hexapla.store.spending import Spending
 
 T = TypeVar("T")
 Items = Iterable[Item | str]
 DEFAULTS = Options()
-CHUNK_ROWS = 400  # chosen while the later ones are still being asked for
+CHUNK_ROWS = 400  # waited for together
+CHUNKS_A_TURN = 25  # queued before any call may leave, so that batches are full
 
 
 class Translator:
@@ -70,11 +71,9 @@ class Translator:
 
     def estimate(self, items: Items, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Estimate]:
         """What `translate` would ask, found without a call. Under a budget it asks less."""
-        jobs, rows = self.jobs(pair, options), _asked(_rows(items))
-        return [
-            estimate_of(self.callers[name], (self._question(name, jobs[name], options, row.item) for row in rows))
-            for name in _line_up(list(jobs), options)
-        ]
+        jobs, asked = self.jobs(pair, options), [item for item in _checked(items) if item.source.strip()]
+        names = _line_up(list(jobs), options)
+        return [estimate_of(self.callers[name], jobs[name], options.glossary, asked) for name in names]
 
     def jobs(self, pair: LanguagePair | str, options: Options = DEFAULTS) -> dict[str, Job]:
         """The engines that can serve a pair, in the configuration's order. It is an error if none can."""
@@ -83,52 +82,42 @@ class Translator:
     async def translate_async(
         self, items: Items, pair: LanguagePair | str, options: Options = DEFAULTS
     ) -> list[Result]:
-        rows, prefix, results = _rows(items), list[Segment](), list[Result]()
         model = options.model or (self._blank_model if options.limited or options.first_only else None)
-        async with aclosing(self._fill(rows, parse_pair(pair), options)) as filling:
-            async for filled in filling:
-                if not model:  # it is made from the same prefix as in `combine`
-                    prefix += (row.segment() for row in rows[len(prefix) : filled])
-                    if filled >= len(rows) or sum(map(text_size, prefix)) >= PREFIX_CHARACTERS:
-                        model = await asyncio.to_thread(untrained_model, prefix)
-                if model:
-                    results += await results_of(rows[len(results) : filled], model, options)
-        return results
+        async with aclosing(self._gathered(_checked(items), parse_pair(pair), options)) as chunks:
+            return await results_of(chunks, model, options)
 
     async def fetch_async(self, items: Items, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
-        rows = _rows(items)
         everything = options._replace(model=None, budget=None, spend=None, match=None, first_only=False)
-        async for _ in self._fill(rows, parse_pair(pair), everything):
-            pass
-        return [row.segment() for row in rows]
+        async with aclosing(self._gathered(_checked(items), parse_pair(pair), everything)) as chunks:
+            return [row.segment() async for chunk in chunks for row in chunk]
 
     async def finish(self, grace: float = 0) -> None:
         """End the calls and connections of the running event loop."""
         await asyncio.gather(*(caller.close(grace) for caller in self.callers.values()))
 
-    async def _fill(self, rows: list[Row], pair: LanguagePair, options: Options) -> AsyncGenerator[int, None]:
-        """Yields how many rows, from the front, have their candidates."""
+    async def _gathered(
+        self, items: list[Item], pair: LanguagePair, options: Options
+    ) -> AsyncGenerator[list[Row], None]:
+        """The items with their candidates, a chunk at a time. All are queued at once, so repeats share a call."""
         jobs = self.jobs(pair, options)
         stalled = [name for name in jobs if options.deadline and self.callers[name].stalled(options.deadline)]
         ready = [name for name in jobs if name not in stalled]
-        askers = {name: partial(self._ask, name, jobs[name], options) for name in (*ready, *stalled)}
-        route = self._route(pair, ready, options)
+        askers = {name: partial(self.callers[name].ask, jobs[name], options.glossary) for name in (*ready, *stalled)}
+        rows_for = partial(gather, askers=askers, route=self._route(pair, ready, options), deadline=options.deadline)
         # A budget is spent in the order of asking, which must not depend on who answers first.
-        if options.limited or len(rows) <= CHUNK_ROWS:
-            await gather(_asked(rows), askers, route, options.deadline)
-            yield len(rows)
+        if options.limited or len(items) <= CHUNK_ROWS:
+            yield await rows_for(items)
             return
-        tasks: dict[int, asyncio.Task[None]] = {}
+        tasks: deque[asyncio.Task[list[Row]]] = deque()
         try:
-            for end in range(CHUNK_ROWS, len(rows) + CHUNK_ROWS, CHUNK_ROWS):
-                chunk = _asked(rows[end - CHUNK_ROWS : end])
-                tasks[end] = asyncio.create_task(gather(chunk, askers, route, options.deadline))
-                await asyncio.sleep(0.001)  # lets the first calls leave while the rest are being queued
-            for end, task in progress(tasks.items(), "Translating", len(tasks), "chunk"):
-                await task
-                yield end
+            for start in range(0, len(items), CHUNK_ROWS):
+                tasks.append(asyncio.create_task(rows_for(items[start : start + CHUNK_ROWS])))
+                if len(tasks) % CHUNKS_A_TURN == 0:
+                    await asyncio.sleep(0.001)
+            for _ in progress(range(len(tasks)), "Translating", len(tasks), "chunk"):
+                yield await tasks.popleft()
         finally:
-            for task in tasks.values():
+            for task in tasks:
                 task.cancel()
 
     def _find_jobs(
@@ -157,13 +146,6 @@ class Translator:
             kept = self._budgets[pair] = model, terms, budget
         return lambda rows: kept[2].wanted([row.segment() for row in rows], options.all_guards)
 
-    def _question(self, name: str, job: Job, options: Options, item: Item) -> Question:
-        caller = self.callers[name]
-        return question_for(caller.engine, caller.fingerprint, job, item, options.glossary)
-
-    def _ask(self, name: str, job: Job, options: Options, item: Item) -> Ask:
-        return self.callers[name].ask(self._question(name, job, options, item))
-
     @cached_property
     def _blank_model(self) -> Model:
         return untrained_model([])
@@ -187,18 +169,14 @@ def _in_event_loop() -> bool:
     return False
 
 
-def _rows(items: Items) -> list[Row]:
+def _checked(items: Items) -> list[Item]:
     if isinstance(items, str | Item):
         raise TypeError("items must be a list of texts, not one text")
-    rows = [Row(Item(item) if isinstance(item, str) else item) for item in items]
-    for number, row in enumerate(rows, 1):
-        if len(row.item.source) > SEGMENT_CHARACTERS:
+    listed = [Item(item) if isinstance(item, str) else item for item in items]
+    for number, item in enumerate(listed, 1):
+        if len(item.source) > SEGMENT_CHARACTERS:
             raise InputError(f"Text {number} has more than {SEGMENT_CHARACTERS:,} characters; split it")
-    return rows
-
-
-def _asked(rows: Sequence[Row]) -> list[Row]:
-    return [row for row in rows if row.item.source.strip()]
+    return listed
 
 
 def _line_up(names: list[str], options: Options) -> list[str]:

@@ -1,27 +1,45 @@
 """Engines' answers, so that nothing is paid for twice. Sources are kept only as part of a hash."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
+
+import msgspec
 
 from hexapla.store.database import open_database
 
 FILE = "cache.sqlite"
 STEPS = ("CREATE TABLE answers (key BLOB PRIMARY KEY, text TEXT NOT NULL)",)
+ROWS_A_STATEMENT = 400
 
 
 class Cache:
+    """Many answers go in one statement and come in one row, since each of those waits its turn for the GIL."""
+
     def __init__(self, folder: Path) -> None:
         self._connection = open_database(folder / FILE, STEPS)
         # Hashes scatter writes over the file, and each checkpoint waits for the disk: take few of them.
         self._connection.executescript("PRAGMA wal_autocheckpoint = 10000; PRAGMA cache_size = -32000")
 
-    def get(self, key: bytes) -> str | None:
-        row = self._connection.execute("SELECT text FROM answers WHERE key = ?", (key,)).fetchone()
-        return row[0] if row else None
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, str]:
+        """The answers that are stored."""
+        found: dict[str, str] = {}
+        for start in range(0, len(keys), ROWS_A_STATEMENT):
+            some = keys[start : start + ROWS_A_STATEMENT]
+            query = f"SELECT json_group_object(hex(key), text) FROM answers WHERE key IN ({_each('?', some)})"
+            [(answers,)] = self._connection.execute(query, some)
+            found |= msgspec.json.decode(answers)
+        return {bytes.fromhex(key): text for key, text in found.items()}
 
-    def put(self, answers: Iterable[tuple[bytes, str]]) -> None:
+    def put(self, answers: Sequence[tuple[bytes, str]]) -> None:
         with self._connection:
-            self._connection.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", answers)
+            for start in range(0, len(answers), ROWS_A_STATEMENT):
+                some = answers[start : start + ROWS_A_STATEMENT]
+                self._connection.execute(f"REPLACE INTO answers VALUES {_each('(?, ?)', some)}", [*chain(*some)])
 
     def close(self) -> None:
         self._connection.close()
+
+
+def _each(placeholder: str, rows: Sequence[object]) -> str:
+    return ", ".join([placeholder] * len(rows))
