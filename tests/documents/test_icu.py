@@ -5,7 +5,7 @@ from support.documents import shout
 
 from hexapla.corpus.language import parse_pair
 from hexapla.formats.localisation.codes import Syntax, plain
-from hexapla.formats.localisation.icu import IcuError
+from hexapla.formats.localisation.document import UnitError
 from hexapla.formats.localisation.message import message_of
 
 
@@ -72,7 +72,7 @@ def test_an_answer_with_syntax_in_it_is_refused():
     ids=range(7),
 )
 def test_broken_and_enormous_messages_are_refused(text):
-    with pytest.raises(IcuError):
+    with pytest.raises(UnitError):
         sent(text)
 
 
@@ -83,6 +83,13 @@ def test_any_message_is_refused_or_rebuilt_with_the_same_sentences(parts):
     text = "{k, select, other {z" + "".join(parts) + "}}"
     try:
         before = sent(text, "en-ja")
-    except IcuError:
+    except UnitError:
         return
     assert sent(rebuilt(text, "en-ja", lambda sentence: sentence), "ja-ja") == before
+
+
+def test_a_quotation_does_not_run_into_what_follows_it():
+    assert rebuilt("## {n, plural, other {# files}}", "en-ja") == "{n, plural, other {'##' # FILES}}"
+    text = "{g, select, other {Key '{' or '}'}}"
+    assert rebuilt(text, answer=lambda _: "<x1/>'s key <x2/>") == "{g, select, other {'{'''s key '}'}}"
+    assert rebuilt(text, answer=lambda _: "Tecla <x1/><x2/>") == "{g, select, other {Tecla '{}'}}"

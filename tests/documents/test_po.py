@@ -2,9 +2,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.documents import compiled, po, preferring, shout, translated
+from support.files import put
 from translate.storage import pypo
 
 from hexapla.base.errors import InputError
+from hexapla.live.documents.job import FileJob
 from hexapla.live.request import Options
 
 RUSSIAN = "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2);"
@@ -158,3 +160,17 @@ def test_icu_messages_in_a_catalogue(tmp_path):
     output, report, _ = translated(tmp_path / "a.po", po(entries), {"loud": shout})
     assert compiled(output).gettext(source) == "{n, plural, one {# FILE} other {# FILES}}\n"
     assert "lacks" in report.failures[0].reason
+
+
+@pytest.mark.parametrize(
+    ("target", "source", "pair"),
+    [
+        ("sr@latin", "", "en:sr-Latn"),
+        ("sr_RS.UTF-8@latin", "C", "en:sr-Latn-RS"),
+        ("ca@valencia", "C.UTF-8", "en-ca"),
+        ("de", "CS", "cs-de"),
+    ],
+)
+def test_languages_are_read_from_gettext_s_locales(tmp_path, target, source, pair):
+    content = po(f'"X-Source-Language: {source}\\n"\n\nmsgid "Save"\nmsgstr ""', language=target)
+    assert str(FileJob(put(tmp_path / "a.po", content), None).pair) == pair

@@ -237,3 +237,34 @@ def test_entities_are_not_fetched_or_expanded_without_bound(tmp_path, body):
 def test_mistakes_are_named(tmp_path, content, language, message):
     with pytest.raises(InputError, match=message):
         translated(tmp_path / "a.xlf", content, language=language)
+
+
+def test_a_segmented_alternative_has_the_segmented_source_that_the_schema_asks_for(tmp_path):
+    segments = '<mrk mtype="seg" mid="1">Save</mrk>'
+    content = xliff1(unit1(f"<seg-source>{segments}</seg-source>"))
+    output, _, _ = translated(tmp_path / "a.xlf", content, TWO, alternatives=True)
+    assert children(etree.parse(output).find(".//{*}alt-trans")) == ["source", "seg-source", "target"]
+    assert inner(output, "seg-source") == [segments, segments]
+
+
+def test_a_match_has_no_loose_end_of_a_pair_that_spans_segments(tmp_path):
+    sources = [
+        'One <sc id="1"/>a <sm id="m"/>b',
+        'Two<em startRef="m"/> c<ec startRef="1"/> <sc id="2"/>d<ec startRef="2"/>',
+    ]
+    segments = "".join(f"<segment><source>{source}</source></segment>" for source in sources)
+    output, _, _ = translated(tmp_path / "a.xlf", xliff2(f'<unit id="u">{segments}</unit>'), TWO, alternatives=True)
+    alone = ['One <sc id="1" isolated="yes"/>a b', 'Two c<ec id="1" isolated="yes"/> <sc id="2"/>d<ec startRef="2"/>']
+    assert inner(output, "source") == [*alone, *sources]
+    assert [text.removesuffix(" YA") for text in inner(output)] == list(map(shout, [*alone, *sources]))
+
+
+def test_a_code_that_ends_between_segments_ends_in_the_target_too(tmp_path):
+    gaps = "".join(f"<ignorable><source>{text}</source></ignorable>" for text in ('<ec startRef="1"/>', " "))
+    content = xliff2(f'<unit id="u"><segment><source><sc id="1"/>Save</source></segment>{gaps}</unit>')
+    assert inner(translated(tmp_path / "a.xlf", content)[0]) == ['<sc id="1"/>SAVE', '<ec startRef="1"/>']
+
+
+def test_a_limit_of_thousands_of_digits_is_no_limit(tmp_path):
+    content = xliff1(unit1("", f'maxbytes="{"9" * 5000}"'))
+    assert inner(translated(tmp_path / "a.xlf", content)[0]) == ["SAVE"]

@@ -147,3 +147,18 @@ def test_a_folders_judgments_join_by_number_and_count_once(tmp_path):
     first, second = read_corpus(tmp_path, judgments=human)
     assert (first.judgments, [judgment.value for judgment in second.judgments]) == ((), [80])
     assert (first.scores, second.scores) == ({"comet": (0.25,)}, {"comet": (0.5,)})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "complaint"),
+    [
+        ("test.xml", '<?xml version="1.0"?>\n<dataset/>\n', "test.xml: this is an XML or SGML document"),
+        ("ref.sgm", '<refset setid="a">\n</refset>\n', "ref.sgm: this is an XML or SGML document"),
+        ("book.xlsx", b"PK\x03\x04\x00", "book.xlsx: this is a workbook"),
+        ("table.csv", "source,reference\na,b\nc,d\n", "table.csv: this is named like a table"),
+    ],
+)
+def test_a_document_in_the_place_of_lines_is_named_as_the_cause(tmp_path, name, content, complaint):
+    tagged = put(tmp_path / "output.xml", "<b>One</b>\n<dataset>\n")
+    with pytest.raises(InputError, match=complaint):
+        lines.check_counts((path, len(LineFile(path))) for path in (tagged, put(tmp_path / name, content)))

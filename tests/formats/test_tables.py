@@ -216,3 +216,8 @@ def test_explain(tmp_path, capsys):
 def test_a_blank_reference_cell_is_no_reference(tmp_path):
     path = put(tmp_path / "a.csv", "source,reference,one\nHi,Tag,Moin\nBye,,Ciao\n")
     assert [segment.references for segment in read_corpus(path)] == [("Tag",), ()]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "UTF-8", "utf8"])
+def test_no_spelling_of_utf8_adds_a_byte_order_mark(tmp_path, encoding):
+    assert not read_table(put(tmp_path / "a.csv", "source,one\na,b\n"), encoding).for_excel

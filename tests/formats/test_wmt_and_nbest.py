@@ -4,7 +4,7 @@ from support.files import put
 from hexapla.base.errors import InputError
 from hexapla.corpus.segment import Segment
 from hexapla.formats.corpus import open_corpus, read_corpus
-from hexapla.formats.xml import parse_xml
+from hexapla.formats.xml import read_xml
 
 WMT = """<?xml version="1.0" encoding="utf-8"?>
 <dataset id="sample"><collection id="general">
@@ -73,8 +73,8 @@ def test_xml_reads_no_other_file_and_does_not_balloon(tmp_path):
         "<a>" * 1000 + "</a>" * 1000,
     ):
         with pytest.raises(InputError, match="cannot be read as XML"):
-            parse_xml(document.encode(), "a.xml")
-    assert parse_xml(b'<!DOCTYPE a [<!ENTITY e "ok">]><a>&e;</a>', "a.xml").getroot().text == "ok"
+            read_xml(put(tmp_path / "a.xml", document))
+    assert read_xml(put(tmp_path / "a.xml", '<!DOCTYPE a [<!ENTITY e "ok">]><a>&e;</a>')).getroot().text == "ok"
 
 
 def test_moses(tmp_path):

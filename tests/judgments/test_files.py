@@ -72,7 +72,7 @@ def test_preferences_and_rankings_are_ranks_on_one_screen(read, text, ranks):
         ("1.5\ta\t1", "whole number"),
         ("1\ta\tinf", "score is 'inf'"),
         ("1\ta\t1,250", "score is '1,250'"),
-        ("1\ta\t0,5\n2\ta\t1.250", "line 3: score has both points and commas"),
+        ("1\ta\t0,5\n2\ta\t1.250", "line 3: the column score has both points and commas"),
         ("1\t\t1", "engine is empty"),
         ("1\tz\t1", "names z, but"),
         ("", "holds no judgments"),

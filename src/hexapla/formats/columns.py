@@ -1,19 +1,18 @@
 """A table as a corpus: which column is the source, which are references and engines, and which are carried along."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
-from hexapla.base.spool import spooled
 from hexapla.corpus.segment import Segment
 from hexapla.formats.judgments.mqm import is_mqm, open_mqm
-from hexapla.formats.lines import suffix_of
-from hexapla.formats.opened import Corpus, held, narrowed, references_among, stored_size
+from hexapla.formats.lines import JSON_LINES, suffix_of
+from hexapla.formats.opened import Corpus, held, narrowed, references_among
 from hexapla.formats.tables import read_table
-from hexapla.formats.tables.table import Row, Table, plain_name, text_of
+from hexapla.formats.tables.table import Cell, Row, Table, columns_where, is_nested, plain_name, text_of
 
 RESULT_COLUMNS = ("choice", "engine", "flags")
 
@@ -45,8 +44,8 @@ def open_table(path: Path, engines: Collection[str] | None, encoding: str) -> Co
     if not roles.engines:
         raise InputError(f"{path}: no column holds an engine's text; add one, or name the columns with --engines")
     _check_rows(path, table, roles)
-    names = tuple(table.header[at] for at in roles.engines)
-    return held(path, names, spooled((_segment(row, roles, names) for row in table.rows), stored_size), table=table)
+    segments = _Segments(table, roles)
+    return held(path, segments.engines, segments, table=table)
 
 
 def _roles(path: Path, table: Table, wanted: Collection[str] | None) -> _Roles:
@@ -54,8 +53,8 @@ def _roles(path: Path, table: Table, wanted: Collection[str] | None) -> _Roles:
     others = {name: at for at, name in enumerate(table.header) if at != source and name}
     if twins := [name for name in others if plain_name(name) == plain_name(table.header[source])]:
         raise InputError(f"{path}: both {table.header[source]} and {twins[0]} name the source; rename one")
-    wordless = not _holds_words(table, source)
-    texts = {name: at for name, at in others.items() if wordless or _holds_words(table, at)}
+    worded = columns_where(table.rows, [source, *others.values()], _is_words)
+    texts = {name: at for name, at in others.items() if at in worded or source not in worded}
     if wanted:
         spelling = {name.casefold(): name for name in others}
         named = [name if name in others else spelling.get(name.casefold(), name) for name in wanted]
@@ -67,10 +66,9 @@ def _roles(path: Path, table: Table, wanted: Collection[str] | None) -> _Roles:
     return _Roles(source, sorted(references, key=lambda at: plain_name(table.header[at])), engines)
 
 
-def _holds_words(table: Table, column: int) -> bool:
-    """Whether a column holds text, and not only numbers, dates, truth values or nested data."""
-    cells = (row[column] for row in table.rows)
-    return any(isinstance(c, str) and not _DATA.fullmatch(c) for c in cells)
+def _is_words(cell: Cell) -> bool:
+    """Whether a cell is text, and not a number, date, truth value or nested data."""
+    return isinstance(cell, str) and not _DATA.fullmatch(cell)
 
 
 def _describe(table: Table, roles: _Roles) -> str:
@@ -89,21 +87,33 @@ def _check_rows(path: Path, table: Table, roles: _Roles) -> None:
     """JSON may leave an engine out. Elsewhere a short row is likely half of a broken one."""
     if not any(text_of(row[roles.source]).strip() for row in table.rows):
         raise InputError(f"{path}: the column {table.header[roles.source]} is empty; fill in the source text")
-    needed = [roles.source, *([] if suffix_of(path) in (".jsonl", ".ndjson") else roles.engines)]
+    from_json = suffix_of(path) in JSON_LINES
+    needed = [roles.source] if from_json else [roles.source, *roles.engines]
     for place, row in zip(table.places, table.rows, strict=True):
-        if absent := [table.header[at] for at in needed if row[at] is None]:
+        if None in row and (absent := [table.header[at] for at in needed if row[at] is None]):
             raise InputError(f"{path}, line {place}: no cell for {absent[0]}; complete the row or remove it")
-        if nested := [
-            at for at in (roles.source, *roles.references, *roles.engines) if isinstance(row[at], list | dict)
-        ]:
-            raise InputError(f"{path}, line {place}: {table.header[nested[0]]} is not text; make it a string")
+        if from_json and is_nested(row):
+            for at in (roles.source, *roles.references, *roles.engines):
+                if is_nested([row[at]]):
+                    raise InputError(f"{path}, line {place}: {table.header[at]} is not text; make it a string")
 
 
-def _segment(row: Row, roles: _Roles, names: tuple[str, ...]) -> Segment:
-    texts = tuple(text_of(row[at]) for at in roles.engines if row[at] is not None)
-    if len(texts) < len(names):
-        names = tuple(name for name, at in zip(names, roles.engines, strict=True) if row[at] is not None)
-    source = text_of(row[roles.source])
-    references = [text_of(row[at]) for at in roles.references]
-    unfilled = source.strip() and not any(map(str.strip, references))  # nobody has translated this row yet
-    return Segment(source, texts, names, () if unfilled else references_among(references))
+class _Segments:
+    """Made from the rows whenever they are needed, which spares a second copy of the text."""
+
+    def __init__(self, table: Table, roles: _Roles) -> None:
+        self._rows, self._roles = table.rows, roles
+        self.engines = tuple(table.header[at] for at in roles.engines)
+
+    def __iter__(self) -> Iterator[Segment]:
+        return map(self._segment, self._rows)
+
+    def _segment(self, row: Row) -> Segment:
+        roles, names = self._roles, self.engines
+        texts = tuple([text_of(row[at]) for at in roles.engines if row[at] is not None])
+        if len(texts) < len(names):
+            names = tuple(name for name, at in zip(names, roles.engines, strict=True) if row[at] is not None)
+        source = text_of(row[roles.source])
+        references = [text_of(row[at]) for at in roles.references]
+        unfilled = source.strip() and not any(map(str.strip, references))  # nobody has translated this row yet
+        return Segment(source, texts, names, () if unfilled else references_among(references))

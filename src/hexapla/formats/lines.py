@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 import sys
 import zlib
 from collections.abc import Collection, Iterable, Iterator
@@ -19,6 +20,10 @@ from hexapla.base.errors import InputError
 from hexapla.base.spool import spooled
 
 STANDARD_STREAM = Path("-")
+JSON_LINES = (".jsonl", ".ndjson")
+WORKBOOKS = (".xlsx", ".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
+TABLES = (".tsv", ".csv", *JSON_LINES, *WORKBOOKS)
+_XML_FILE = re.compile(r"\s*<(?:\?xml|dataset|xliff|tmx|(?:src|ref|tst)set)[\s>]")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BLOCK = 2**16  # below the limit on a segment, so only a line that spans blocks can be too long
 
@@ -26,6 +31,10 @@ _BLOCK = 2**16  # below the limit on a segment, so only a line that spans blocks
 def suffix_of(path: Path) -> str:
     """The suffix that tells the format: .tsv for a.TSV and for a.tsv.gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_utf8(encoding: str) -> bool:
+    return webencodings.lookup(encoding) is webencodings.UTF8
 
 
 def read_bytes(path: Path) -> bytes:
@@ -42,9 +51,14 @@ def decode(data: bytes, path: Path, encoding: str = "utf-8") -> str:
     return "".join(_decoded(path, [data] if data else [], encoding))
 
 
-def read_lines(path: Path, encoding: str = "utf-8", longest: int = limits.SEGMENT_CHARACTERS) -> list[str]:
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     """The lines of a file, or of standard input for `-`."""
-    return list(split_lines(_line_blocks(path, _bounded(path, _byte_blocks(path)), encoding, longest)))
+    return list(lines_to_hold(path, encoding, limits.SEGMENT_CHARACTERS))
+
+
+def lines_to_hold(path: Path, encoding: str, longest: int) -> Iterator[str]:
+    """Like `read_lines`, under the same limit on size, for a reader that keeps only a part of each."""
+    return split_lines(_line_blocks(path, _bounded(path, _byte_blocks(path)), encoding, longest))
 
 
 def stream_lines(path: Path, encoding: str = "utf-8", longest: int = limits.SEGMENT_CHARACTERS) -> Iterator[str]:
@@ -65,12 +79,18 @@ class LineFile:
 
     def __init__(self, path: Path, encoding: str = "utf-8") -> None:
         self.path, self._encoding = path, encoding
+        if suffix_of(path) in WORKBOOKS:
+            raise InputError(f"{path}: {_not_lines('a workbook')}")
         # A pipe can be read only once, and holding small files saves a descriptor for each of hundreds of engines.
         streamed = path != STANDARD_STREAM and path.is_file() and path.stat().st_size > _BLOCK
         self._held: Collection[str] | None = None
         if not streamed:
             self._held = spooled(self._blocks(), len)
-        self._length = sum(block.count("\n") for block in self._blocks())
+        self._length = 0
+        for block in self._blocks():
+            if not self._length and _XML_FILE.match(block):
+                raise InputError(f"{path}: {_not_lines('an XML or SGML document')}")
+            self._length += block.count("\n")
 
     def __len__(self) -> int:
         return self._length
@@ -84,13 +104,25 @@ class LineFile:
         return _line_blocks(self.path, _byte_blocks(self.path), self._encoding, limits.SEGMENT_CHARACTERS)
 
 
+def _not_lines(kind: str) -> str:
+    return (
+        f"this is {kind}, where plain text with a segment on each line is needed; save its text so. "
+        "To score the engines of a table or WMT XML file, give it to `hexapla evaluate`"
+    )
+
+
 def check_counts(counts: Iterable[tuple[object, int]]) -> int:
-    """The number of lines that all these (file, count) pairs agree on."""
+    """The number of lines that all these (file, count) pairs agree on. A `Path` is one that was read as lines."""
     files: dict[int, list[str]] = {}
+    tables = []
     for name, count in counts:
         files.setdefault(count, []).append(str(name))
+        if isinstance(name, Path) and suffix_of(name) in TABLES:
+            tables.append(name)
     if len(files) > 1:
         listing = "; ".join(f"{count} in {', '.join(names)}" for count, names in files.items())
+        if tables:
+            raise InputError(f"The numbers of lines differ: {listing}. {tables[0]}: {_not_lines('named like a table')}")
         raise InputError(
             f"The numbers of lines differ: {listing}. Each file needs one line for each segment. "
             "Blank lines count, also at the end, and only a line feed ends a line."

@@ -2,22 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
 from hexapla.corpus.segment import Segment
-from hexapla.formats.lines import read_lines, stream_lines
+from hexapla.formats.lines import lines_to_hold, stream_lines
 from hexapla.formats.opened import Corpus, held
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*+(?:[eE][-+]?\d+)?|\.\d+|inf)"
+_SCORE = re.compile(_NUMBER)
 _MOSES_START = re.compile(r"\s*\d+ \|\|\| ")
-_MOSES = re.compile(rf"\s*(\d{{1,12}}) \|\|\|(.*?)\|\|\|[^|]*+\|\|\|\s*+({_NUMBER})\s*+(?:\|\|\|.*)?")
+_MOSES = re.compile(rf"\s*(\d{{1,12}}) \|\|\|([^|]*+.*?)\|\|\|[^|]*+\|\|\|\s*+({_NUMBER})\s*+(?:\|\|\|.*)?")
 _FAIRSEQ = re.compile(r"([STHD])-(\d{1,12})(?:\t(.*))?")
 _LONGEST_LINE = 2**20  # features and token scores outgrow the text
 
+Lines = Iterator[tuple[int, str]]  # each with its number
 Entries = Mapping[int, list[tuple[float, str]]]
 
 
@@ -27,28 +29,30 @@ def is_nbest(path: Path, encoding: str) -> bool:
 
 
 def open_nbest(path: Path, encoding: str, source_given: bool) -> Corpus:
-    lines = {n: line for n, line in enumerate(read_lines(path, encoding, _LONGEST_LINE), 1) if line.strip()}
-    moses = _MOSES_START.match(next(iter(lines.values())))
+    lines: Lines = ((n, line) for n, line in enumerate(lines_to_hold(path, encoding, _LONGEST_LINE), 1) if line.strip())
+    first = next(lines)
+    lines, moses = chain([first], lines), _MOSES_START.match(first[1])
     entries, sources, references = (_moses(path, lines), {}, {}) if moses else _fairseq(path, lines)
     if not sources and not source_given:
         raise InputError(f"{path}: this n-best list does not hold the text that it translates; add --source FILE")
     ids = range(_count(path, entries.keys() | sources.keys()))
-    return held(path, (), [_segment(sources.get(n, ""), entries.get(n, []), references.get(n)) for n in ids])
+    segments = [_segment(sources.get(n, ""), entries.get(n, []), references.get(n)) for n in ids]
+    return held(path, (), segments)
 
 
-def _moses(path: Path, lines: Mapping[int, str]) -> Entries:
+def _moses(path: Path, lines: Lines) -> Entries:
     entries = defaultdict(list)
-    for number, line in lines.items():
+    for number, line in lines:
         if not (fields := _MOSES.fullmatch(line)):
             raise InputError(f"{path}, line {number}: not a Moses entry; write id ||| text ||| features ||| total")
         entries[int(fields[1])].append((float(fields[3]), fields[2].strip(" ")))
     return entries
 
 
-def _fairseq(path: Path, lines: Mapping[int, str]) -> tuple[Entries, dict[int, str], dict[int, str]]:
+def _fairseq(path: Path, lines: Lines) -> tuple[Entries, dict[int, str], dict[int, str]]:
     texts: dict[str, dict[int, str]] = {"S": {}, "T": {}}
     entries: dict[str, Entries] = {"H": defaultdict(list), "D": defaultdict(list)}
-    for number, line in lines.items():
+    for number, line in lines:
         if not (fields := _FAIRSEQ.fullmatch(line)):
             continue  # token scores, alignments and the log
         kind, key, rest = fields[1], int(fields[2]), fields[3] or ""
@@ -57,7 +61,7 @@ def _fairseq(path: Path, lines: Mapping[int, str]) -> tuple[Entries, dict[int, s
                 raise InputError(f"{path}, line {number}: {kind}-{key} has had another text; give one run at a time")
             continue
         score, _, text = rest.partition("\t")
-        if not re.fullmatch(_NUMBER, score):
+        if not _SCORE.fullmatch(score):
             raise InputError(f"{path}, line {number}: no score; write {kind}-id, score and text, with tabs between")
         entries[kind][key].append((float(score), text))
     return {**entries["H"], **entries["D"]}, texts["S"], texts["T"]  # D is H detokenised
@@ -78,8 +82,8 @@ def _segment(source: str, entries: list[tuple[float, str]], reference: str | Non
     ranked = sorted(entries, key=lambda entry: -entry[0])
     return Segment(
         source,
-        texts=tuple(text for _, text in ranked),
+        texts=tuple([text for _, text in ranked]),
         engines=(None,) * len(ranked),
         references=() if reference is None else (reference,),
-        scores={"decoder": tuple(max(score, -1e30) for score, _ in ranked)},  # -inf would spoil any arithmetic
+        scores={"decoder": tuple([max(score, -1e30) for score, _ in ranked])},  # -inf would spoil any arithmetic
     )

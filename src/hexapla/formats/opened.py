@@ -1,6 +1,6 @@
 """A corpus that has been opened and checked, whatever its format."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,20 +34,21 @@ class Corpus:
 def held(
     path: Path,
     engines: Sequence[str],
-    segments: Collection[Segment],
+    segments: Iterable[Segment],
     language: LanguagePair | None = None,
     table: Table | None = None,
 ) -> Corpus:
-    """A corpus of segments that have all been read, checked against the limits."""
-    line_break = None
+    """A corpus that one file holds, checked against the limits. `segments` must start anew on each iteration."""
+    number, line_break = 0, None
     for number, segment in enumerate(segments, 1):
-        check_candidates(f"{path}, segment {number}", len(segment.texts))
+        if len(segment.texts) > limits.CANDIDATES:
+            check_candidates(f"{path}, segment {number}", len(segment.texts))
         if max(map(len, (segment.source, *segment.texts, *segment.references))) > limits.SEGMENT_CHARACTERS:
             limit = f"the limit of {limits.SEGMENT_CHARACTERS:,} characters"
             raise InputError(f"{path}, segment {number}: a text is longer than {limit}; split it")
         if line_break is None and "\n" in "".join(segment.texts):
             line_break = number
-    return Corpus(str(path), tuple(engines), len(segments), segments.__iter__, (path,), language, table, line_break)
+    return Corpus(str(path), tuple(engines), number, segments.__iter__, (path,), language, table, line_break)
 
 
 def check_candidates(place: str, count: int) -> None:
@@ -60,11 +61,6 @@ def narrowed(name: object, present: Collection[str], wanted: Collection[str] | N
     if unknown := [engine for engine in wanted or () if engine not in present]:
         raise InputError(f"{name} has no engine {', '.join(unknown)}; choose from {', '.join(present)}")
     return [engine for engine in present if not wanted or engine in wanted]
-
-
-def stored_size(segment: Segment) -> int:
-    """About the memory that it takes."""
-    return segment.size() + 100 * (len(segment.texts) + 2)
 
 
 def references_among(texts: Sequence[str]) -> tuple[str, ...]:

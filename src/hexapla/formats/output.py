@@ -58,7 +58,7 @@ def _write_table(corpus: Corpus, choices: Iterable[Choice], path: Path) -> None:
     added = result_columns(header)
     kept = [at for at, name in enumerate(header) if plain_name(name) not in map(plain_name, added)]
     results = ((choice.text, choice.engine or "", " ".join(choice.flags)) for choice in choices)
-    joined = ((*(row[at] for at in kept), *result) for row, result in zip(rows, results, strict=True))
+    joined = ((*[row[at] for at in kept], *result) for row, result in zip(rows, results, strict=True))
     write_table(path, [*(header[at] for at in kept), *added], joined, like=corpus.table)
 
 
@@ -73,5 +73,10 @@ def as_table(corpus: Iterable[Segment], engines: Sequence[str]) -> tuple[Sequenc
     """The header and rows that read back as the same segments. They are gone through twice."""
     depth = max((len(segment.references) for segment in corpus), default=0)
     references = ["reference", *(f"reference{number}" for number in range(2, depth + 1))][:depth]
-    rows = ((s.source, *s.references, *[None] * (depth - len(s.references)), *map(s.text_of, engines)) for s in corpus)
-    return ["source", *references, *engines], rows
+
+    def row_of(segment: Segment) -> Row:
+        texts = dict(zip(segment.engines, segment.texts, strict=True))
+        gaps = [None] * (depth - len(segment.references))
+        return segment.source, *segment.references, *gaps, *map(texts.get, engines)
+
+    return ["source", *references, *engines], map(row_of, corpus)

@@ -9,7 +9,7 @@ from hexapla.base.errors import InputError
 from hexapla.corpus.language import LanguagePair, normal_tag
 from hexapla.corpus.segment import Segment, engines_in
 from hexapla.formats.opened import Corpus, held, narrowed, references_among
-from hexapla.formats.xml import read_xml
+from hexapla.formats.xml import read_xml, text_in
 
 
 def open_wmt(path: Path, engines: Collection[str] | None) -> Corpus:
@@ -21,7 +21,9 @@ def open_wmt(path: Path, engines: Collection[str] | None) -> Corpus:
     names = narrowed(path, engines_in(segments), engines)
     if not names:
         raise InputError(f"{path}: holds no <hyp> elements; use the test set that includes the systems' outputs")
-    return held(path, names, [segment.only(names) for segment in segments], _language(path, documents))
+    if engines:
+        segments = [segment.only(names) for segment in segments]
+    return held(path, names, segments, _language(path, documents))
 
 
 def _segments(path: Path, document: _Element) -> Iterator[Segment]:
@@ -45,7 +47,7 @@ def _texts(path: Path, side: _Element, sources: Collection[str] | None = None) -
     for key, seg in segs.items():
         if sources is not None and key not in sources:
             raise InputError(f"{path}, line {seg.sourceline}: the source has no segment {key}; correct the id")
-    return {key: "".join(map(str, seg.itertext())) for key, seg in segs.items()}
+    return {key: text_in(seg) for key, seg in segs.items()}
 
 
 def _by_attribute(path: Path, elements: list[_Element], attribute: str) -> dict[str, _Element]:

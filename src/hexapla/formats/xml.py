@@ -9,8 +9,9 @@ from hexapla.base.errors import InputError
 from hexapla.formats.lines import read_bytes
 
 
-def parse_xml(data: bytes, name: object) -> etree._ElementTree:
-    """Keeps comments, CDATA and white space, so that a document can be written back. `name` is for messages."""
+def read_xml(path: Path) -> etree._ElementTree:
+    """Keeps comments, CDATA and white space, so that a document can be written back."""
+    data = read_bytes(path)
     parser = etree.XMLParser(
         resolve_entities="internal",  # type: ignore[arg-type]  # the stubs predate this value
         load_dtd=False,
@@ -20,8 +21,9 @@ def parse_xml(data: bytes, name: object) -> etree._ElementTree:
     try:
         return etree.parse(BytesIO(data), parser)
     except (etree.XMLSyntaxError, OSError) as error:  # lxml reports a wrong encoding as an OSError
-        raise InputError(f"{name}: cannot be read as XML ({getattr(error, 'msg', error)}); mend it there") from error
+        raise InputError(f"{path}: cannot be read as XML ({getattr(error, 'msg', error)}); mend it there") from error
 
 
-def read_xml(path: Path) -> etree._ElementTree:
-    return parse_xml(read_bytes(path), path)
+def text_in(element: etree._Element) -> str:
+    """With that of the elements inside it."""
+    return "".join(map(str, element.itertext())) if len(element) else element.text or ""

@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from hexapla.base import limits
@@ -13,7 +13,7 @@ from hexapla.corpus.language import LanguagePair, primary
 from hexapla.corpus.segment import Judgment
 from hexapla.formats.judgments.entries import Columns, Entry
 from hexapla.formats.lines import read_text, stream_lines
-from hexapla.formats.tables.table import TITLE_ROWS, Table, table_of
+from hexapla.formats.tables.table import TITLE_ROWS, table_of
 
 _SCORE_ROW = re.compile(r'[^,;\t]*([,;\t])[^,;\t]*\1[ "]*[\d.]+[ "]*\1[ "]*(?:TGT|BAD|REF|CHK)[ "]*\1', re.IGNORECASE)
 _SCORE_COLUMNS = ("user", "system", "item", "type", "source", "target", "score", "document", "end")
@@ -50,7 +50,8 @@ def score_separator(path: Path, encoding: str) -> str | None:
 
 def read_scores(path: Path, encoding: str, separator: str, language: LanguagePair | None) -> list[Entry]:
     """Each rater's latest score for each real item, without controls, tutorials and whole documents."""
-    columns = Columns(path, _score_table(path, read_text(path, encoding), separator))
+    table = table_of(_SCORE_COLUMNS, _score_rows(path, read_text(path, encoding), separator))
+    columns = Columns(path, table._replace(delimiter=separator))
     wanted = _in_language(columns, "source", "target", language)
     items, scores, ends = columns.counts("item"), columns.numbers("score"), columns.numbers("end")
     raters, systems, documents = columns.texts("user"), columns.names("system"), columns.texts("document")
@@ -65,21 +66,19 @@ def read_scores(path: Path, encoding: str, separator: str, language: LanguagePai
                 raise columns.refusal(line, f"item {items[at]} is in two documents; {cure}")
             said = Judgment(systems[at], score, "score", raters[at])
             latest[raters[at], systems[at], items[at]] = Entry(line, items[at], said)
-    shift = 0 in document_of  # this campaign counts from 0
-    return sorted(entry._replace(segment=entry.segment + shift) for entry in latest.values())
+    if 0 in document_of:  # this campaign counts from 0
+        return sorted(entry._replace(segment=entry.segment + 1) for entry in latest.values())
+    return sorted(latest.values())
 
 
-def _score_table(path: Path, text: str, separator: str) -> Table:
+def _score_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, tuple[str, ...]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    rows, started = [], False
     try:
-        for row in reader:
-            started = started or bool(_SCORE_ROW.match(separator.join(row)))  # any title comes before
-            if started and any(row) and (kept := _score_row(row)):
-                rows.append((reader.line_num, kept))
+        for row in dropwhile(lambda title: not _SCORE_ROW.match(separator.join(title)), reader):
+            if any(row) and (kept := _score_row(row)):
+                yield reader.line_num, kept
     except (csv.Error, IndexError) as error:
         raise InputError(f"{path}, line {reader.line_num}: not a whole row of scores; export it again") from error
-    return table_of(_SCORE_COLUMNS, rows)._replace(delimiter=separator)
 
 
 def _score_row(row: Sequence[str]) -> tuple[str, ...] | None:

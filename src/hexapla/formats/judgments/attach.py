@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
@@ -19,6 +18,7 @@ from hexapla.formats.opened import Corpus
 from hexapla.formats.tables import read_table
 
 _BySegment = dict[int, list[Judgment]]
+_ByEngine = dict[str | None, float]
 
 
 def with_labels(
@@ -38,8 +38,9 @@ def with_labels(
 
     def segments() -> Iterator[Segment]:
         for number, segment in enumerate(corpus, 1):
-            own = [judgment for file in said for judgment in file.get(number, ()) if judgment.engine in segment.engines]
-            rows = {name: _score_row(segment, file.get(number, [])) for name, file in scored.items()}
+            engines = set(segment.engines)
+            own = [judgment for file in said for judgment in file.get(number, ()) if judgment.engine in engines]
+            rows = {name: _score_row(segment, file.get(number, {})) for name, file in scored.items()}
             yield segment._replace(judgments=(*segment.judgments, *own), scores=rows or segment.scores)
 
     return replace(corpus, segments=segments, files=(*corpus.files, *judgments, *scores))
@@ -67,8 +68,8 @@ def _joined(corpus: Corpus, path: Path, encoding: str, language: LanguagePair | 
     marked = next(iter(corpus)).source.startswith("CANARY GUID") and appraise.score_separator(path, encoding)
     by_segment: _BySegment = defaultdict(list)
     for line, segment, judgment, _ in entries:
-        number = segment + bool(marked)
-        if not 1 <= number <= len(corpus):
+        number = segment + 1 if marked else segment
+        if not 1 <= number <= corpus.length:
             cure = f"number the segments of {corpus.name} from 1 to {len(corpus)}"
             raise InputError(f"{path}, line {line}: there is no segment {number}; {cure}")
         if origin:
@@ -90,7 +91,7 @@ def _renamed(corpus: Corpus, path: Path, entries: list[Entry]) -> list[Entry]:
     if strangers:
         log.warning("%s: left out the rows on %s, not among the engines in use", path, strangers)
     return [
-        entry._replace(judgment=entry.judgment._replace(engine=engine))
+        entry if engine == entry.judgment.engine else entry._replace(judgment=entry.judgment._replace(engine=engine))
         for entry in entries
         if (engine := names[entry.judgment.engine])
     ]
@@ -98,15 +99,16 @@ def _renamed(corpus: Corpus, path: Path, entries: list[Entry]) -> list[Entry]:
 
 def _found_by_text(corpus: Corpus, path: Path, entries: list[Entry]) -> list[Entry]:
     """A file that holds the texts can rate any part of a test set, in any order."""
-    numbers: dict[tuple[str | None, ...], dict[int, None]] = defaultdict(dict)
+    numbers: dict[tuple[str | None, str, str], dict[int, None]] = defaultdict(dict)
     for number, segment in enumerate(corpus, 1):
+        source = _unspaced(segment.source)
         for engine, text in zip(segment.engines, segment.texts, strict=True):
-            numbers[engine, *_unspaced((segment.source, text))][number] = None
-    found = [
-        entry._replace(segment=entry.segment if entry.segment in places else next(iter(places)))
-        for entry in entries
-        if (places := numbers.get((entry.judgment.engine, *_unspaced(entry.texts or ()))))
-    ]
+            numbers[engine, source, _unspaced(text)][number] = None
+    found = []
+    for entry in entries:
+        source, text = map(_unspaced, entry.texts or ("", ""))
+        if places := numbers.get((entry.judgment.engine, source, text)):
+            found.append(entry if entry.segment in places else entry._replace(segment=next(iter(places))))
     if not found:
         raise InputError(f"{path}: none of its texts is in {corpus.name}; give the corpus that was rated")
     if len(found) < len(entries):
@@ -114,19 +116,23 @@ def _found_by_text(corpus: Corpus, path: Path, entries: list[Entry]) -> list[Ent
     return found
 
 
-def _unspaced(texts: Sequence[str]) -> Iterator[str]:
-    return ("".join(text.split()) for text in texts)
+def _unspaced(text: str) -> str:
+    return "".join(text.split())
 
 
-def _scores(corpus: Corpus, path: Path, encoding: str) -> _BySegment:
-    by_segment = _joined(corpus, path, encoding, None, "")
-    if any(judgment.kind != "score" for own in by_segment.values() for judgment in own):
-        raise InputError(f"{path}: holds ranks or marks; a file of scores has the columns segment, engine and score")
-    return by_segment
+def _scores(corpus: Corpus, path: Path, encoding: str) -> dict[int, _ByEngine]:
+    """For each segment, each engine's mean score."""
+    means: dict[int, _ByEngine] = {}
+    for number, scores in _joined(corpus, path, encoding, None, "").items():
+        values = defaultdict(list)
+        for engine, value, kind, _, _ in scores:
+            if kind != "score":
+                cure = "a file of scores has the columns segment, engine and score"
+                raise InputError(f"{path}: holds ranks or marks; {cure}")
+            values[engine].append(value)
+        means[number] = {engine: math.fsum(own) / len(own) for engine, own in values.items()}
+    return means
 
 
-def _score_row(segment: Segment, scores: list[Judgment]) -> tuple[float, ...]:
-    values: dict[str | None, list[float]] = defaultdict(list)
-    for score in scores:
-        values[score.engine].append(score.value)
-    return tuple(fmean(values[engine]) if engine in values else math.nan for engine in segment.engines)
+def _score_row(segment: Segment, means: _ByEngine) -> tuple[float, ...]:
+    return tuple([means.get(engine, math.nan) for engine in segment.engines])

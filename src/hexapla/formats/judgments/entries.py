@@ -3,18 +3,22 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
 from hexapla.corpus.segment import Judgment
 from hexapla.formats.tables import Table, text_of
 
+T = TypeVar("T")
+
 _MISSING = {"", "-", "none", "nan", "na", "n/a", "#n/a", "null"}
 _TRUTHS = {"yes": 1.0, "true": 1.0, "y": 1.0, "1": 1.0, "no": 0.0, "false": 0.0, "n": 0.0, "0": 0.0}
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand times as much in some countries as in others
+_WHOLE = re.compile(r"(\d{1,12})(?:[.,]00?)?")
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")  # a thousand times as much in some countries as in others
 
 
 class Entry(NamedTuple):
@@ -39,57 +43,77 @@ class Columns(NamedTuple):
         return self.table.column(*names) is not None
 
     def texts(self, *names: str) -> list[str]:
-        """Blank throughout where there is no such column."""
+        """Blank throughout where there is no such column. Equal cells share one string."""
         at = self.table.column(*names)
-        return ["" if at is None else text_of(row[at]).strip() for row in self.table.rows]
+        if at is None:
+            return [""] * len(self.table.rows)
+        shared: dict[str, str] = {}
+        return [shared.setdefault(text := text_of(row[at]).strip(), text) for row in self.table.rows]
 
     def names(self, *names: str) -> list[str]:
-        cells = list(self._cells(names))
-        for line, cell in cells:
-            if not cell:
-                raise self.refusal(line, f"the column {names[0]} is empty; fill it in, or delete the row")
-        return [cell for _, cell in cells]
+        return self.read(names, as_name)
 
     def counts(self, *names: str) -> list[int]:
-        cells = list(self._cells(names))
-        for line, cell in cells:
-            if not re.fullmatch(r"\d{1,12}(?:[.,]00?)?", cell):
-                raise self.refusal(line, f"{names[0]} is '{cell[:40]}'; write a whole number in plain digits")
-        return [int(re.split("[.,]", cell)[0]) for _, cell in cells]
+        return self.read(names, _as_count)
+
+    def truths(self, *names: str) -> list[float | None]:
+        return self.read(names, _as_truth)
 
     def numbers(self, *names: str) -> list[float | None]:
         """None where a value is missing, and how many are is reported."""
-        cells = [(line, cell.replace("−", "-")) for line, cell in self._cells(names)]
-        commas = any("," in cell and not _GROUPED.fullmatch(cell) for _, cell in cells) or self.table.delimiter == ";"
-        if any("," in cell for _, cell in cells) and (points := [at for at, cell in cells if "." in cell]):
-            raise self.refusal(points[0], f"{names[0]} has both points and commas; write numbers like 1250.5")
-        values = [self._number(line, cell, names[0], commas) for line, cell in cells]
+        with_commas = [cell for cell in set(self.texts(*names)) if "," in cell]
+        decimal = self.table.delimiter == ";" or not all(map(_GROUPED.fullmatch, with_commas))
+        values = self.read(names, partial(_as_number, commas=bool(with_commas), decimal=decimal))
         if None in values and sum(map(self.has, ("score", "rank", "good"))) < 2:
             log.warning("%s: %d of %d rows have no %s", self.path, values.count(None), len(values), names[0])
         return values
 
-    def truths(self, *names: str) -> list[float | None]:
-        cells = [(line, cell.lower()) for line, cell in self._cells(names)]
-        for line, cell in cells:
-            if cell not in _TRUTHS and cell not in _MISSING:
-                raise self.refusal(line, f"{names[0]} is '{cell[:40]}'; write yes or no, or 1 or 0")
-        return [_TRUTHS.get(cell) for _, cell in cells]
+    def read(self, names: Sequence[str], convert: Callable[[str], T]) -> list[T]:
+        """A column that must be there. `convert` sees each distinct cell once, and complains with a ValueError."""
+        if not self.has(*names):
+            raise InputError(f"{self.path}: no column is named {names[0]}; add it")
+        cells, values = self.texts(*names), {}
+        for cell in dict.fromkeys(cells):
+            try:
+                values[cell] = convert(cell)
+            except ValueError as complaint:
+                line = list(self.table.places)[cells.index(cell)]
+                raise self.refusal(line, f"the column {names[0]} {complaint}") from None
+        return [values[cell] for cell in cells]
 
     def refusal(self, line: int, complaint: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {complaint}")
 
-    def _cells(self, names: tuple[str, ...]) -> Iterator[tuple[int, str]]:
-        if not self.has(*names):
-            raise InputError(f"{self.path}: no column is named {names[0]}; add it")
-        return zip(self.table.places, self.texts(*names), strict=True)
 
-    def _number(self, line: int, cell: str, name: str, commas: bool) -> float | None:
-        if cell.lower() in _MISSING:
-            return None
-        try:
-            value = float(cell.replace(",", ".") if commas else cell)
-        except ValueError:
-            value = math.nan
-        if not abs(value) < 1e15:
-            raise self.refusal(line, f"{name} is '{cell[:40]}'; write a number such as -2.5, or leave it empty")
-        return value
+def as_name(cell: str) -> str:
+    if not cell:
+        raise ValueError("is empty; fill it in, or delete the row")
+    return cell
+
+
+def _as_count(cell: str) -> int:
+    if not (whole := _WHOLE.fullmatch(cell)):
+        raise ValueError(f"is '{cell[:40]}'; write a whole number in plain digits")
+    return int(whole[1])
+
+
+def _as_truth(cell: str) -> float | None:
+    if cell.lower() not in _TRUTHS and cell.lower() not in _MISSING:
+        raise ValueError(f"is '{cell[:40]}'; write yes or no, or 1 or 0")
+    return _TRUTHS.get(cell.lower())
+
+
+def _as_number(cell: str, commas: bool, decimal: bool) -> float | None:
+    """`commas` says whether its column has any, and `decimal` whether they are known to be decimal commas."""
+    text = cell.replace("−", "-")
+    if text.lower() in _MISSING:
+        return None
+    if commas and "." in text:
+        raise ValueError("has both points and commas; write numbers like 1250.5")
+    try:
+        value = float(text.replace(",", ".") if decimal else text)
+    except ValueError:
+        value = math.nan
+    if not abs(value) < 1e15:
+        raise ValueError(f"is '{cell[:40]}'; write a number such as -2.5, or leave it empty")
+    return value

@@ -6,14 +6,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 from hexapla.corpus.segment import Judgment, Segment
-from hexapla.formats.judgments.entries import Columns, Entry, folded
+from hexapla.formats.judgments.entries import Columns, Entry, as_name, folded
 from hexapla.formats.opened import Corpus, held, narrowed
 from hexapla.formats.tables import Table
 
 SEGMENT = ("seg_id", "globalSegId")
 _PENALTIES = {"critical": 5.0, "major": 5.0, "minor": 1.0, "neutral": 0.0, "no-error": 0.0}
 _RATER_CHECK = "hotw-test"
-_SPAN = re.compile("</?v>")
 _REFERENCE = re.compile(r"(?i)(?:ref(?:erence)?|human)(?:[-_.]?[a-z])?(?:\.\d+)?")
 
 
@@ -24,7 +23,7 @@ def is_mqm(table: Table) -> bool:
 def read_mqm(columns: Columns) -> list[Entry]:
     """One score for each rater's look at a candidate: the penalties of its errors, summed and negated."""
     spellings: dict[str, str] = {}
-    systems = [spellings.setdefault(folded(name), name) for name in columns.names("system")]
+    systems = columns.read(["system"], lambda name: spellings.setdefault(folded(as_name(name)), name))
     keys = zip(columns.counts(*SEGMENT), systems, columns.texts("rater"), strict=True)
     errors = zip(columns.texts("category"), columns.names("severity"), strict=True)
     texts = zip(columns.texts("source"), columns.texts("target"), strict=True)
@@ -35,7 +34,7 @@ def read_mqm(columns: Columns) -> list[Entry]:
         if severity.lower() not in _PENALTIES:
             raise columns.refusal(line, f"the severity is '{severity[:40]}'; write one of {', '.join(_PENALTIES)}")
         score = (entries[key].judgment.value if key in entries else 0) - _penalty(category.lower(), severity.lower())
-        plain = _SPAN.sub("", pair[0]), _SPAN.sub("", pair[1])
+        plain = _unmarked(pair[0]), _unmarked(pair[1])
         entries[key] = Entry(line, key[0], Judgment(key[1], round(score, 6), "score", key[2]), plain)
     return list(entries.values())
 
@@ -47,7 +46,8 @@ def open_mqm(path: Path, table: Table, engines: Collection[str] | None) -> Corpu
         by_segment[entry.segment].append(entry)
     systems = sorted({entry.judgment.engine for entries in by_segment.values() for entry in entries})
     names = narrowed(path, [system for system in systems if not _REFERENCE.fullmatch(system)], engines)
-    return held(path, names, [_segment(by_segment[number], names) for number in sorted(by_segment)])
+    segments = [_segment(by_segment[number], names) for number in sorted(by_segment)]
+    return held(path, names, segments)
 
 
 def _segment(entries: list[Entry], names: list[str]) -> Segment:
@@ -60,6 +60,10 @@ def _segment(entries: list[Entry], names: list[str]) -> Segment:
         tuple(texts[system][1] for system in sorted(texts) if _REFERENCE.fullmatch(system)),
         judgments=tuple(entry.judgment for entry in entries if entry.judgment.engine in engines),
     )
+
+
+def _unmarked(text: str) -> str:
+    return text.replace("<v>", "").replace("</v>", "")
 
 
 def _penalty(category: str, severity: str) -> float:

@@ -2,10 +2,9 @@
 
 import html
 import re
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby
 from typing import Any, Literal, NamedTuple
 
 from hexapla.text.placeholders import PLACEHOLDER
@@ -35,9 +34,11 @@ class Syntax(NamedTuple):
 
 VERBATIM = Syntax(re.compile("(?!)"))
 
-_HINT = re.compile(r"[<%{}@&#$~]|://|www\.")  # every placeholder has one of these, and most texts have none
+_HINT = re.compile("[<%{}@&#$~]")  # every placeholder but a URL has one of these, and most texts have none
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _TAG = re.compile(r"(</?[gx]\d+/?>)")
 _LOOSE_TAG = re.compile(r"< ?/? ?[gx]\d+ ?/? ?>", re.IGNORECASE)
+_EMPTY_PAIR = re.compile(r"<(x\d+)></\1>")
 _LITERAL_TAG = re.compile(r"<(/?)(\w[\w:.-]*)(?:\s[^<>]*)?(?<!/)>")
 _TAKES_NEXT_ARGUMENT = re.compile(r"%[-+ #'\d.*]*(?!m)[a-zA-Z@<]|\{(?:[:!][^{}]*)?\}")
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -46,16 +47,25 @@ _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 def joined(content: Iterable[str | Code]) -> Content:
     """The same content with neighbouring strings made one, and empty ones left out."""
     parts: Content = []
-    for is_text, run in groupby(filter(None, content), lambda part: isinstance(part, str)):
-        alike = list(run)
-        parts += ["".join(map(str, alike))] if is_text else alike
-    return parts
+    run: list[str] = []
+    for part in content:
+        if isinstance(part, str):
+            run.append(part)
+        else:
+            parts += "".join(run), part
+            run = []
+    parts.append("".join(run))
+    return list(filter(None, parts))
 
 
 def plain(content: Content) -> str:
     """The text with its placeholders, but without XML codes."""
-    parts = (part.native if isinstance(part, Code) else part for part in content)
-    return "".join(part for part in parts if isinstance(part, str))
+    texts = []
+    for part in content:
+        text = part.native if isinstance(part, Code) else part
+        if isinstance(text, str):
+            texts.append(text)
+    return "".join(texts)
 
 
 def is_blank(content: Content) -> bool:
@@ -70,13 +80,22 @@ def placeholder_code(found: str) -> Code:
 
 
 def _with_placeholders(content: Content, syntax: Syntax) -> Content:
-    cuts = ([part] if isinstance(part, Code) else _cut(part, syntax) for part in content)
-    return joined(chain.from_iterable(cuts))
+    parts: Content = []
+    for part in content:
+        if isinstance(part, str) and _may_have_placeholder(part, syntax):
+            parts += _cut(part, syntax)
+        else:
+            parts.append(part)
+    return parts
+
+
+def _may_have_placeholder(text: str, syntax: Syntax) -> bool:
+    return syntax is not VERBATIM and bool(_HINT.search(text) or "://" in text or "www." in text)
 
 
 def _cut(text: str, syntax: Syntax) -> Iterator[str | Code]:
     start = 0
-    for match in syntax.placeholder.finditer(text) if _HINT.search(text) else ():
+    for match in syntax.placeholder.finditer(text):
         yield text[start : match.start()]
         found, start = match[0], match.end()
         yield found[0] if found[0] in syntax.doubled and found == found[0] * 2 else placeholder_code(found)
@@ -124,39 +143,41 @@ def _nests(tags: list[str]) -> bool:
 class Tagged:
     """One text in the form that engines get, and the way back from their answers."""
 
+    __slots__ = ("_after", "_before", "_codes", "_syntax", "has_words", "markup", "text")
+
     def __init__(self, content: Content, syntax: Syntax) -> None:
         content = _with_placeholders(content, syntax)
         codes = [part for part in content if isinstance(part, Code)]
-        tags = list(_tags_for(codes))
         self._syntax = syntax
-        self._codes = dict(zip(tags, codes, strict=True))
+        self._codes = dict(zip(_tags_for(codes), codes, strict=True)) if codes else {}
         self.markup: Literal["xml", "text"] = "xml" if codes else "text"
-        next_tag = iter(tags).__next__
-        whole = "".join(self._shown(next_tag()) if isinstance(part, Code) else self._xml(part) for part in content)
+        whole = words = "".join([part for part in content if isinstance(part, str)])
+        if codes:
+            tags = iter(self._codes)
+            whole = "".join([self._shown(next(tags)) if isinstance(p, Code) else self._xml(p) for p in content])
         self.text = whole.strip()
         self._before = whole[: len(whole) - len(whole.lstrip())]
         self._after = whole[len(self._before) + len(self.text) :]
         # Without words or numbers, as in "%s / %s", there is nothing to ask an engine.
-        self.has_words = any(char.isalnum() for part in content if isinstance(part, str) for char in part)
+        self.has_words = bool(_LETTER_OR_DIGIT.search(words))
 
     def restore(self, answer: str) -> Content | None:
         """An answer in the file's own codes; None if it lost, added or tangled any, or cannot be written."""
         tags, texts = self._tags_and_texts(answer.strip())
-        if Counter(tags) != Counter(self._codes.keys()) or not _nests(tags):
-            return None
-        words = "".join(texts)
-        if (self.has_words and not words.strip()) or any(char not in self.text for char in _UNWRITABLE.findall(words)):
-            return None
         for char in self._syntax.doubled:
             texts = [text.replace(char, char * 2) for text in texts]
-        codes = self._in_order(tags)
-        if codes is None or any(isinstance(part, Code) for text in texts for part in _cut(text, self._syntax)):
+        codes = self._codes_for(tags) if self._codes else []
+        if codes is None or not self._are_sound(texts):
             return None
-        body = (part for pair in zip(codes, texts[1:], strict=True) for part in pair)
-        return joined([self._before, texts[0], *body, self._after])
+        parts: Content = [self._before, texts[0]]
+        for at, code in enumerate(codes, 1):
+            parts += code, texts[at]
+        return joined([*parts, self._after])
 
     def tag_translation(self, translation: Content) -> str:
         """An existing translation in this text's tags. A code that the source lacks has no tag to take."""
+        if not (self._codes or self._syntax.doubled):
+            return plain(translation).strip()
         free: dict[tuple[str, str], deque[str]] = defaultdict(deque)
         for tag, code in self._codes.items():
             free[code.key, code.role].append(tag)
@@ -164,9 +185,18 @@ class Tagged:
             free[f"%{at}${self._codes[tag].key[1:]}", "alone"].append(tag)  # the second %s, written %2$s
         parts = []
         for part in _with_placeholders(translation, self._syntax):
-            tags = free[part.key, part.role] if isinstance(part, Code) else None
+            tags = free.get((part.key, part.role)) if isinstance(part, Code) else None
             parts.append(self._shown(tags.popleft()) if tags else self._xml(plain([part])))
         return "".join(parts).strip()
+
+    def _are_sound(self, texts: list[str]) -> bool:
+        """Whether the texts between an answer's tags have words, no new control character, and no placeholder."""
+        words = "".join(texts)
+        if self.has_words and not words.strip():
+            return False
+        if not words.isprintable() and not set(_UNWRITABLE.findall(words)) <= set(self.text):
+            return False
+        return Code not in map(type, _with_placeholders([*texts], self._syntax))
 
     def _xml(self, text: str) -> str:
         return html.escape(text, quote=False) if self._codes else text
@@ -180,15 +210,19 @@ class Tagged:
         if not self._codes:
             return [], [answer]
         answer = _LOOSE_TAG.sub(lambda tag: tag[0].lower().replace(" ", ""), answer)
-        answer = re.sub(r"<(x\d+)></\1>", r"<\1/>", answer)
+        answer = _EMPTY_PAIR.sub(r"<\1/>", answer)
         for tag in (tag for tag, code in self._codes.items() if code.sample):
             number = tag[2:-2]
             answer = re.sub(rf"<g{number}>([^<\d]*)\d+(?:[.,٫]\d+)?([^<\d]*)</g{number}>", rf"\1{tag}\2", answer)
         parts = _TAG.split(answer)
         return parts[1::2], [html.unescape(text) for text in parts[::2]]
 
-    def _in_order(self, tags: list[str]) -> list[Code] | None:
-        """The codes as they are to be written, unless some have moved that may not."""
+    def _codes_for(self, tags: list[str]) -> list[Code] | None:
+        """The codes as they are to be written; None if some are lost, added or tangled, or moved that may not."""
+        if tags == list(self._codes):
+            return list(self._codes.values())
+        if sorted(tags) != sorted(self._codes) or not _nests(tags):
+            return None
         loose_ends = dict.fromkeys(tag for tag, code in self._codes.items() if tag[1] == "x" and code.role != "alone")
         if [tag for tag in tags if tag in loose_ends] != list(loose_ends):
             return None

@@ -1,7 +1,7 @@
 """What every translatable file offers: its languages, its units, and a way to write it again."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -11,6 +11,12 @@ from hexapla.formats.localisation.codes import Content, Syntax
 
 # A draft has a translation that nobody has approved: it stays, but is no match for other units and no reference.
 Status = Literal["wanted", "translated", "draft", "locked"]
+
+_SCRIPTS = {"latin": "Latn", "latn": "Latn", "cyrillic": "Cyrl"}  # as gettext's locales name them
+
+
+class UnitError(ValueError):
+    """Why one unit cannot be translated. The rest of its file still is."""
 
 
 class Translation(NamedTuple):
@@ -31,6 +37,11 @@ class Limit(NamedTuple):
 
     def size(self, text: str) -> int:
         return len(text.encode(self.encoding) if self.encoding else text)
+
+
+def is_size(text: str) -> bool:
+    """Whether a length limit is a number that a text could reach."""
+    return text.isdecimal() and len(text) < 16
 
 
 class Unit(NamedTuple):
@@ -54,9 +65,13 @@ class Document(Protocol):
         """Write the file with what was filled in, whole or not at all; without a path, to standard output."""
 
 
+@lru_cache  # a memory names its languages in every unit
 def clean_tag(tag: str) -> str:
-    """BCP 47 for what files say: pt-BR for pt_BR.UTF-8, sr for sr@latin."""
-    return normal_tag(re.split("[.@]", tag.strip())[0])
+    """BCP 47 for what files say: pt-BR for pt_BR.UTF-8, sr-Latn for sr@latin."""
+    locale, _, modifier = tag.strip().partition("@")
+    language, *details = normal_tag(locale.partition(".")[0]).split("-")
+    script = _SCRIPTS.get(modifier.lower())
+    return "-".join([language, script, *details] if script else [language, *details])
 
 
 def agree(one: str, other: str) -> bool:

@@ -1,6 +1,5 @@
 """Opening a document in any format."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from hexapla.base.errors import InputError
@@ -17,7 +16,8 @@ from hexapla.formats.tables import Table, is_table, read_table, text_of
 from hexapla.formats.xml import read_xml
 
 _PO = (".po", ".pot")
-_XML = (".xlf", ".xliff", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf", ".tmx", ".xml")
+_XLIFF = (".xlf", ".xliff", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf", ".xml")
+_TMX = (".tmx", ".xml")
 # Line by line, their keys and syntax would be translated too.
 _NOT_PROSE = (
     *(".json", ".arb", ".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".stringsdict", ".xcstrings"),
@@ -27,7 +27,7 @@ _NOT_PROSE = (
 
 def is_bilingual(path: Path) -> bool:
     """Whether the format keeps a source beside its translation, so that translating in place loses nothing."""
-    return suffix_of(path) in (*_PO, *_XML)
+    return suffix_of(path) in (*_PO, *_XLIFF, *_TMX)
 
 
 def open_document(path: Path, encoding: str = "utf-8", output: Path | None = None) -> Document:
@@ -47,29 +47,24 @@ def open_document(path: Path, encoding: str = "utf-8", output: Path | None = Non
     if not lines:
         raise InputError(f"{path}: is empty; give a file with text to translate")
     if to_table:
-        return Sheet(path, Table(("source",), [(line,) for line in lines], list(range(1, len(lines) + 1))))
+        return Sheet(path, Table(("source",), [(line,) for line in lines], range(1, len(lines) + 1)))
     return Text(path, lines)
 
 
 def open_memory(path: Path, encoding: str = "utf-8") -> Document:
     """A document that is only read, for the translations in it."""
     if is_table(path):
-        targets: Sequence[str] = (*TARGET_NAMES, "reference", "ref")
-        return Sheet(path, read_table(path, encoding, SOURCE_NAMES), targets)
+        return Sheet(path, read_table(path, encoding, SOURCE_NAMES), (*TARGET_NAMES, "reference", "ref"))
     if not is_bilingual(path):
         raise InputError(f"{path}: not a translation memory; give TMX, XLIFF, PO or a table with source and target")
     return _open_bilingual(path, encoding)
 
 
 def _can_write(path: Path, output: Path) -> bool:
-    suffixes = {suffix_of(path), suffix_of(output)}
-    tmx_and_xliff = ".tmx" in suffixes and _family(path) == _family(output) and not suffixes <= {".tmx", ".xml"}
-    return _family(output) in (None, _family(path) or "table") and not tmx_and_xliff
-
-
-def _family(path: Path) -> str | None:
-    suffix = suffix_of(path)
-    return "table" if is_table(path) else "po" if suffix in _PO else "xml" if suffix in _XML else None
+    """Lines and tables can become each other. The other formats stay what they are."""
+    if is_bilingual(output):
+        return any(suffix_of(path) in kind and suffix_of(output) in kind for kind in (_PO, _XLIFF, _TMX))
+    return not (is_bilingual(path) and is_table(output))
 
 
 def _check_rows(path: Path, table: Table, to_table: bool) -> None:

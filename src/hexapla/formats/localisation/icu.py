@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hexapla.corpus.language import LanguagePair
 from hexapla.formats.localisation.codes import Code, Content, Syntax, joined, plain
+from hexapla.formats.localisation.document import UnitError
 from hexapla.formats.localisation.plurals import WHOLE_NUMBERS, example_for, locale_of, numbers_by_form
 
 SYNTAX = Syntax(re.compile(f"{Syntax().placeholder.pattern}|[{{}}#]"))
@@ -16,12 +17,8 @@ _DEEPEST = 16
 
 _HEAD = re.compile(r"\{\s*(\w+)\s*,\s*(plural|selectordinal|select)\s*,\s*(?:offset:\s*(\d{1,9}))?")
 _SELECTOR = re.compile(r"\s*(?:(=\d{1,9}(?:\.\d+)?|[\w-]+)\s*\{|\})")
-_TOKEN = re.compile(r"''|'[{}#<](?:[^']|'')*'|\{\{[^{}]*\}\}|\{[^{}]*\}|[^{}#'\uffff]+|.", re.DOTALL)
+_TOKEN = re.compile(r"''|'[{}#<](?:[^']|'')*+'|\{\{[^{}]*\}\}|\{[^{}]*\}|[^{}#'\uffff]+|.", re.DOTALL)
 _XML_CODE = "\uffff"  # no character of XML, so it can stand for a code
-
-
-class IcuError(ValueError):
-    """A message that cannot be taken apart safely."""
 
 
 class _Count(NamedTuple):
@@ -50,28 +47,51 @@ def take_apart(content: Content, pair: LanguagePair) -> list[str | Content]:
     text = "".join(part if isinstance(part, str) else _XML_CODE for part in content)
     codes = [part for part in content if isinstance(part, Code)]
     if text.count(_XML_CODE) != len(codes):
-        raise IcuError("its ICU message holds U+FFFF, which is no character")
+        raise UnitError("its ICU message holds U+FFFF, which is no character")
     body = text.strip()
     tree, end = _parse(body, 0, iter(codes), _Count(None), 0)
     if end < len(body):
-        raise IcuError("its ICU message has a } too many")
+        raise UnitError("its ICU message has a } too many")
     parts: list[str | Content] = [text[: text.index(body)]]
     sentences = 0
     for part in _spread(tree, pair, None, {}):
         parts.append(part)
         sentences += isinstance(part, list)
         if sentences > MOST_SENTENCES:
-            raise IcuError(f"its ICU message has more than {MOST_SENTENCES} cases")
+            raise UnitError(f"its ICU message has more than {MOST_SENTENCES} cases")
     return [*parts, text[len(text.rstrip()) :]]
 
 
 def quoted(sentence: Content) -> Content:
     """Double the apostrophes that ICU would read as quoting, as in l'{name}."""
+    sentence = _with_whole_quotations(sentence)
     parts: Content = []
     for part, following in zip(sentence, [*sentence[1:], "}"], strict=False):
         risky = r"''+|'(?=<)|'\Z" if plain([following]) else r"''+|'(?=<)"
         parts.append(re.sub(risky, lambda run: run[0] * 2, part) if isinstance(part, str) else part)
     return parts
+
+
+def _with_whole_quotations(sentence: Content) -> Content:
+    """ICU reads '#''#' as #'#. So a quotation takes in the quotations and apostrophes that touch its end."""
+    parts: Content = []
+    for part in sentence:
+        if parts and (inside := _quotation(parts[-1])):
+            if isinstance(part, str):
+                rest = part.lstrip("'")
+                inside, part = inside + "''" * (len(part) - len(rest)), rest
+            elif more := _quotation(part):
+                inside, part = inside + more, ""
+            parts[-1] = Code(f"'{inside}'", f"'{inside}'")
+        if part:
+            parts.append(part)
+    return parts
+
+
+def _quotation(part: str | Code) -> str:
+    """What a code such as '{' quotes; of any other part, nothing."""
+    text = plain([part])
+    return text[1:-1] if isinstance(part, Code) and text.startswith("'") else ""
 
 
 def _parse(text: str, at: int, codes: Iterator[Code], count: _Count, depth: int) -> tuple[_Tree, int]:
@@ -84,7 +104,7 @@ def _parse(text: str, at: int, codes: Iterator[Code], count: _Count, depth: int)
             continue
         found, at = token[0], token.end()
         if found == "{" or (len(found) > 1 and _XML_CODE in found):
-            raise IcuError("its ICU message has a stray { or quote")
+            raise UnitError("its ICU message has a stray { or quote")
         if found == _XML_CODE:
             tree.append(next(codes))
         elif found[0] in "{'" and found.strip("'"):
@@ -98,7 +118,7 @@ def _parse_argument(
     text: str, head: re.Match[str], codes: Iterator[Code], count: _Count, depth: int
 ) -> tuple[_Argument, int]:
     if depth > _DEEPEST:
-        raise IcuError(f"its ICU message is nested more than {_DEEPEST} deep")
+        raise UnitError(f"its ICU message is nested more than {_DEEPEST} deep")
     argument = _Argument(head[1], head[2], int(head[3] or 0), {})
     count = count if argument.kind == "select" else _Count(argument.name, argument.offset)
     at = head.end()
@@ -106,7 +126,7 @@ def _parse_argument(
         argument.cases[selector[1]], at = _parse(text, selector.end(), codes, count, depth)
         at += 1
     if not selector or not argument.cases or (argument.kind != "select" and "other" not in argument.cases):
-        raise IcuError(f"its ICU argument '{argument.name}' lacks a closing }} or the case 'other'")
+        raise UnitError(f"its ICU argument '{argument.name}' lacks a closing }} or the case 'other'")
     return argument, selector.end()
 
 
@@ -119,7 +139,7 @@ def _spread(
         yield _sentence(tree, plural, shown)
         return
     if depth >= _DEEPEST:
-        raise IcuError(f"its ICU message has more than {_DEEPEST} arguments")
+        raise UnitError(f"its ICU message has more than {_DEEPEST} arguments")
     # Only a # directly inside a plural takes its offset off, so such a plural goes innermost.
     at, argument = min(places, key=lambda place: (place[1].kind != "select", place[1].offset))
     inner = None if argument.kind == "select" else argument.name
@@ -178,13 +198,13 @@ def _sentence(tree: _Tree, plural: str | None, shown: dict[str, str]) -> Content
             parts.append(part)
     ends = [Counter(p.key for p in parts if isinstance(p, Code) and p.role == role) for role in ("open", "close")]
     if ends[0] != ends[1]:
-        raise IcuError("a pair of inline codes crosses the cases of its ICU message")
-    return joined(parts)
+        raise UnitError("a pair of inline codes crosses the cases of its ICU message")
+    return _with_whole_quotations(joined(parts))
 
 
 def _count_code(count: _Count, plural: str | None, shown: dict[str, str]) -> Code:
     if count.name is None:  # outside a plural it was an ordinary sign
         return Code("'#'" if plural else "#", "#")
     if count.name != plural and count.offset:
-        raise IcuError("its ICU message nests an argument in a plural with an offset")
+        raise UnitError("its ICU message nests an argument in a plural with an offset")
     return Code("#" if count.name == plural else f"{{{count.name}, number}}", "#", sample=shown[count.name])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from lxml import etree
 
@@ -22,11 +22,15 @@ _ROLES: dict[str, Literal["open", "close"]] = {
 
 
 def name_of(element: Element) -> str:
-    return etree.QName(element).localname
+    return element.tag.rpartition("}")[2]
 
 
 def content_of(element: Element | None) -> Content:
-    return [] if element is None else joined(_parts(element, {}))
+    if element is None:
+        return []
+    if len(element):
+        return joined(_parts(element, {}))
+    return [text] if (text := element.text) else []
 
 
 def _parts(element: Element, links: dict[str, str]) -> Iterator[str | Code]:
@@ -53,14 +57,16 @@ def _key(code: Element, links: dict[str, str]) -> str:
 
 def set_content(element: Element, content: Content) -> None:
     """Replace what an element holds. Its attributes stay."""
-    element[:] = []
+    del element[:]
     element.text = None
     last: Element | None = None
-    for part in joined(
-        part.native if isinstance(part, Code) and isinstance(part.native, str) else part for part in content
-    ):
+    texts_and_nodes = [p.native if isinstance(p, Code) and isinstance(p.native, str) else p for p in content]
+    for part in joined(texts_and_nodes):
         if isinstance(part, str):
-            setattr(*((element, "text") if last is None else (last, "tail")), part)
+            if last is None:
+                element.text = part
+            else:
+                last.tail = part
         elif part.role == "alone" or name_of(part.native) not in _WRAPPERS:
             element.append(last := deepcopy(part.native))
             last.tail = None
@@ -71,7 +77,12 @@ def set_content(element: Element, content: Content) -> None:
 
 
 def parent_of(element: Element) -> Element:
-    return next(element.iterancestors())
+    return cast(Element, element.getparent())
+
+
+def child_of(element: Element, name: str) -> Element | None:
+    """The first of this name in any namespace. `find` takes several times as long."""
+    return next(element.iterchildren(f"{{*}}{name}"), None)
 
 
 def add_after(anchor: Element, tag: str, attributes: dict[str, str] | None = None) -> Element:
@@ -85,21 +96,27 @@ def add_after(anchor: Element, tag: str, attributes: dict[str, str] | None = Non
 
 
 def notes_of(*owners: Element | None) -> str:
-    notes = (note for owner in owners if owner is not None for note in owner.iterchildren("{*}note"))
-    return "\n".join(filter(None, ((note.text or "").strip() for note in notes)))
+    notes = [note.text or "" for owner in owners if owner is not None for note in owner.iterchildren("{*}note")]
+    return "\n".join(filter(None, map(str.strip, notes)))
 
 
-def inherited(element: Element, attribute: str) -> str | None:
+def inherited(element: Element | None, attribute: str) -> str | None:
     """The attribute's value on the element or on its nearest ancestor that has it."""
-    return next(filter(None, (owner.get(attribute) for owner in (element, *element.iterancestors()))), None)
+    while element is not None:
+        if value := element.get(attribute):
+            return value
+        element = element.getparent()
+    return None
 
 
 def is_locked(element: Element) -> bool:
     """By the standard's attribute, or by a `locked` one as memoQ and Phrase add in their own namespaces."""
-    locks = (value for name, value in element.items() if str(name).rpartition("}")[2] == "locked")
-    return inherited(element, "translate") == "no" or any(value in ("true", "yes", "locked") for value in locks)
+    for name, value in element.items():
+        if value in ("true", "yes", "locked") and str(name).rpartition("}")[2] == "locked":
+            return True
+    return inherited(element, "translate") == "no"
 
 
 def write_tree(tree: etree._ElementTree, path: Path | None) -> None:
     with open_output(path) as stream:
-        stream.write(etree.tostring(tree, encoding="UTF-8", xml_declaration=True) + b"\n")
+        stream.writelines([etree.tostring(tree, encoding="UTF-8", xml_declaration=True), b"\n"])

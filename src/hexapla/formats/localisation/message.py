@@ -21,7 +21,7 @@ class Message(NamedTuple):
 
 
 def message_of(source: Content, syntax: Syntax, pair: LanguagePair) -> Message:
-    """Raises `IcuError` for an ICU message that cannot be taken apart."""
+    """Raises `UnitError` for an ICU message that cannot be taken apart."""
     if not icu.is_icu(source):
         return Message([Tagged(source, syntax)])
     frame = icu.take_apart(source, pair)

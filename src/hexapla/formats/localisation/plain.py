@@ -13,6 +13,7 @@ from hexapla.formats.localisation.codes import VERBATIM, plain
 from hexapla.formats.localisation.document import Status, Translation, Unit, settle
 from hexapla.formats.output import result_columns
 from hexapla.formats.tables import Table, is_table, text_of, write_table
+from hexapla.formats.tables.table import is_nested
 
 TARGET_NAMES = ("target", "target text", "translation")
 _TO_REVIEW = "needs-review"
@@ -56,11 +57,11 @@ class Sheet:
         about = [at for at in map(self._table.column, ("context", "notes", "note", "description")) if at is not None]
         limit = self._table.column("max length", "maxlength", "character limit")
         for place, row in zip(self._table.places, self._rows, strict=True):
-            if isinstance(row[self._source], list | dict):
+            if is_nested([row[self._source]]):
                 raise InputError(f"{self._path}, line {place}: the source is not text; make it a string")
-            target, _, flags = (text_of(row[at]) for at in self._results)
+            target, _, flags = [text_of(row[at]) for at in self._results]
             status: Status = "wanted" if not target.strip() else "draft" if _TO_REVIEW in flags else "translated"
-            context = "\n".join(filter(None, (text_of(row[at]).strip() for at in about)))
+            context = "\n".join(filter(None, [text_of(row[at]).strip() for at in about]))
             fits = partial(_fits, None if limit is None else self._limit(place, text_of(row[limit]).strip()))
             source = text_of(row[self._source])
             yield Unit(

@@ -12,9 +12,9 @@ from babel.plural import to_gettext
 
 from hexapla.base.errors import InputError
 from hexapla.corpus.language import LanguagePair, primary
-from hexapla.formats.lines import decode, open_output, read_bytes
+from hexapla.formats.lines import decode, is_utf8, open_output, read_bytes
 from hexapla.formats.localisation.codes import Content, Syntax, joined, placeholder_code, plain
-from hexapla.formats.localisation.document import Status, Translation, Unit, settle
+from hexapla.formats.localisation.document import Status, Translation, Unit, clean_tag, is_size, settle
 from hexapla.formats.localisation.plurals import WHOLE_NUMBERS, example_for, locale_of, numbers_by_form
 from hexapla.formats.localisation.po_entries import Entry, parse_entries
 
@@ -45,7 +45,7 @@ class Po:
         self._path = path
         data = read_bytes(path)
         declared = re.search(rb'^"Content-Type:[^\n]*charset=(?!CHARSET|(?i:ascii))([\w-]+)', data, re.M)
-        text = decode(data, path, declared[1].decode() if declared and encoding == "utf-8" else encoding)
+        text = decode(data, path, declared[1].decode() if declared and is_utf8(encoding) else encoding)
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._entries = list(parse_entries(text.replace("\r\n", "\n"), path))
         if len(self._entries) == 1:
@@ -56,7 +56,9 @@ class Po:
         self._header = next(headers, None) or self._add_header()
 
     def language(self, asked: LanguagePair | None) -> LanguagePair:
-        source = self._setting("X-Source-Language").removeprefix("C") or (None if asked else "en")
+        source = self._setting("X-Source-Language")
+        if clean_tag(source) in ("", "c"):  # C is the locale of no language
+            source = "" if asked else "en"
         return settle(self._path, asked, [source], [self._setting("Language")])
 
     def units(self, pair: LanguagePair) -> Iterator[Unit]:
@@ -68,9 +70,9 @@ class Po:
         return (self._unit(entry) for entry in self._entries if entry.fields.get("msgid"))
 
     def write(self, path: Path | None) -> None:
-        lines = (line for entry in self._entries for line in (*entry.comments, *entry.keys, *entry.values))
         with open_output(path) as stream:
-            stream.write("".join(line + self._newline for line in lines).encode())
+            for entry in self._entries:
+                stream.write(self._newline.join([*entry.lines(), ""]).encode())
 
     def _unit(self, entry: Entry) -> Unit:
         flags, fields = entry.flags(), entry.fields
@@ -79,16 +81,16 @@ class Po:
         lacking = [key for key in sources if not fields.get(key)]
         status: Status = "wanted" if lacking else "draft" if "fuzzy" in flags else "translated"
         keys = lacking or list(sources)
-        most = min((int(flag[11:]) for flag in flags if re.fullmatch(r"max-length:\d+", flag)), default=None)
+        limits = [flag.removeprefix("max-length:") for flag in flags if flag.startswith("max-length:")]
         return Unit(
             f"line {entry.line}",
             "locked" if "read-only" in flags else status,
             [sources[key] for key in keys],
             [[fields.get(key, "")] for key in keys],
             partial(_fill, entry, list(sources), keys),
-            "\n".join(filter(None, [fields.get("msgctxt"), *entry.own_comments("#.")])),
+            "\n".join(filter(None, [fields.get("msgctxt"), *entry.comments_of("#.")])),
             syntax,
-            lambda texts: most is None or max(map(len, texts)) <= most,
+            partial(_fits, [int(limit) for limit in limits if is_size(limit)]),
         )
 
     def _sources(self, entry: Entry, syntax: Syntax) -> dict[str, Content]:
@@ -135,7 +137,7 @@ class Po:
     def _add_header(self) -> Entry:
         header = Entry(keys=['msgid ""'], fields={"msgid": ""})
         header.set_values({"msgstr": "MIME-Version: 1.0\nContent-Transfer-Encoding: 8bit\n"})
-        self._entries[0].comments.insert(0, "")
+        self._entries[0].obsolete.insert(0, "")
         self._entries.insert(0, header)
         return header
 
@@ -166,9 +168,13 @@ def _showing(text: str, number: str, syntax: Syntax) -> Content:
     return joined([text[: count.start()], replace(placeholder_code(count[0]), sample=number), text[count.end() :]])
 
 
+def _fits(limits: list[int], texts: list[str]) -> bool:
+    return not limits or max(map(len, texts)) <= min(limits)
+
+
 def _fill(entry: Entry, keys: list[str], lacking: list[str], new: Translation, _: Sequence[Translation]) -> None:
     kept = {key: text for key, text in entry.fields.items() if key.startswith("msgstr") and text}
     entry.set_values(dict.fromkeys(keys, "") | kept | dict(zip(lacking, map(plain, new.contents), strict=True)))
     if new.machine:
-        entry.set_flags(list(dict.fromkeys(["fuzzy", *entry.flags()])))
+        entry.add_flag("fuzzy")
         entry.add_comment(new.remark())

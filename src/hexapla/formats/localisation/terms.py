@@ -18,10 +18,11 @@ from hexapla.formats.localisation.plain import TARGET_NAMES
 from hexapla.formats.localisation.plurals import locale_of
 from hexapla.formats.tables import Table, read_table, text_of
 from hexapla.formats.tables.table import NoHeaderError
-from hexapla.formats.xml import read_xml
+from hexapla.formats.xml import read_xml, text_in
 from hexapla.guards.glossary import Glossary, Term
 
 _ROLES = ((*SOURCE_NAMES, "source term", "term"), (*TARGET_NAMES, "target term"))
+_STATUS = re.compile("status|authorization", re.IGNORECASE)
 _BANNED = re.compile("deprecated|superseded|not ?recommended|obsolete|forbidden|rejected", re.IGNORECASE)
 
 
@@ -47,16 +48,12 @@ def _from_tbx(path: Path, pair: LanguagePair) -> Iterator[Term]:
         if source in entry and target in entry:
             allowed = (term for term in entry[target].iter("{*}term") if not _BANNED.search(_status(term)))
             targets = sorted(allowed, key=lambda term: "preferred" not in _status(term))
-            yield from ((_text(one), _text(other)) for one in entry[source].iter("{*}term") for other in targets)
-
-
-def _text(element: Element) -> str:
-    return "".join(map(str, element.itertext()))
+            yield from ((text_in(one), text_in(other)) for one in entry[source].iter("{*}term") for other in targets)
 
 
 def _status(term: Element) -> str:
     notes = parent_of(term).iter("{*}termNote", "{*}usageStatus", "{*}administrativeStatus", "{*}termStatus")
-    return " ".join(_text(note) for note in notes if re.search("(?i)status|authorization", note.get("type", "status")))
+    return " ".join(text_in(note) for note in notes if _STATUS.search(note.get("type", "status")))
 
 
 def _from_table(path: Path, pair: LanguagePair, encoding: str) -> list[Term]:

@@ -9,9 +9,9 @@ from lxml import etree
 from hexapla.base.errors import InputError
 from hexapla.corpus.language import LanguagePair
 from hexapla.formats.localisation import markup
-from hexapla.formats.localisation.codes import is_blank
+from hexapla.formats.localisation.codes import Content, is_blank
 from hexapla.formats.localisation.document import Status, Translation, Unit, clean_tag, settle, variant_of
-from hexapla.formats.localisation.markup import XML_LANG, Element, content_of
+from hexapla.formats.localisation.markup import XML_LANG, Element, child_of, content_of
 
 _MACHINE = "MT!"  # the author that CAT tools give to machine translation
 
@@ -40,10 +40,12 @@ class Tmx:
             variants = {_language(variant): variant for variant in unit.iterchildren("{*}tuv")}
             if (source := variants.get(source_tag)) is not None:
                 target = variants.get(target_tag)
-                texts = [content_of(None if side is None else side.find("{*}seg")) for side in (source, target)]
-                status: Status = "wanted" if target is None or is_blank(texts[1]) else _status(unit, target)
+                text, translation = _content(source), _content(target)
+                status: Status = "wanted" if target is None or is_blank(translation) else _status(unit, target)
                 fill = partial(_fill, source, target, target_tag)
-                yield Unit(f"line {unit.sourceline}", status, texts[:1], texts[1:], fill, markup.notes_of(unit, source))
+                yield Unit(
+                    f"line {unit.sourceline}", status, [text], [translation], fill, markup.notes_of(unit, source)
+                )
 
     def write(self, path: Path | None) -> None:
         markup.write_tree(self._tree, path)
@@ -53,15 +55,19 @@ def _language(variant: Element) -> str:
     return clean_tag(variant.get(XML_LANG) or variant.get("lang") or "")
 
 
+def _content(variant: Element | None) -> Content:
+    return [] if variant is None else content_of(child_of(variant, "seg"))
+
+
 def _status(unit: Element, target: Element) -> Status:
-    authors = (owner.get(role) for role in ("changeid", "creationid") for owner in (target, unit))
-    return "draft" if next(filter(None, authors), None) == _MACHINE else "translated"
+    author = target.get("changeid") or unit.get("changeid") or target.get("creationid") or unit.get("creationid")
+    return "draft" if author == _MACHINE else "translated"
 
 
 def _fill(source: Element, target: Element | None, tag: str, new: Translation, _: Sequence[Translation]) -> None:
     if target is None:
         target = markup.add_after(source, source.tag, {XML_LANG if source.get(XML_LANG) else "lang": tag})
-    if (segment := target.find("{*}seg")) is None:
+    if (segment := child_of(target, "seg")) is None:
         segment = etree.SubElement(target, source.tag.removesuffix("tuv") + "seg")
     markup.set_content(segment, new.contents[0])
     if new.machine:

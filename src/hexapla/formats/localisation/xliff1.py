@@ -11,8 +11,8 @@ from hexapla.base.progress import log
 from hexapla.corpus.language import LanguagePair
 from hexapla.formats.localisation import markup
 from hexapla.formats.localisation.codes import Content, is_blank, plain
-from hexapla.formats.localisation.document import Limit, Status, Translation, Unit, settle
-from hexapla.formats.localisation.markup import Element, add_after, content_of, inherited, set_content
+from hexapla.formats.localisation.document import Limit, Status, Translation, Unit, is_size, settle
+from hexapla.formats.localisation.markup import Element, add_after, child_of, content_of, inherited, set_content
 
 _MACHINE = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _MEMORY = {"state": "translated", "state-qualifier": "exact-match"}
@@ -32,9 +32,9 @@ class Xliff1:
         for file in self._files:
             file.set("target-language", file.get("target-language") or pair.target)
             for element in list(file.iter("{*}trans-unit")):
-                unit = _TransUnit(self._path, element).as_unit()
-                in_other_units = inherited(element, "size-unit") not in ("char", "byte")
-                unmeasured += unit.status == "wanted" and in_other_units and bool(inherited(element, "maxwidth"))
+                limits, in_other_units = _limits(element)
+                unit = _TransUnit(self._path, element, limits).as_unit()
+                unmeasured += in_other_units and unit.status == "wanted"
                 yield unit
         if unmeasured:
             log.warning(
@@ -46,15 +46,15 @@ class Xliff1:
 
 
 class _TransUnit:
-    def __init__(self, path: Path, element: Element) -> None:
-        self._path, self._element = path, element
+    def __init__(self, path: Path, element: Element, limits: list[Limit]) -> None:
+        self._element, self._limits = element, limits
         self._place = f"line {element.sourceline}, unit {element.get('id')}"
         self._namespace = element.tag.removesuffix("trans-unit")
-        source = element.find("{*}source")
+        source = child_of(element, "source")
         if source is None:
             raise InputError(f"{path}, {self._place}: has no <source>; add one or remove the unit")
-        self._source, self._target = source, element.find("{*}target")
-        self._segmented = element.find("{*}seg-source")
+        self._source, self._target = source, child_of(element, "target")
+        self._segmented = child_of(element, "seg-source")
         # A unit without segments is one part, with no id.
         self._sources = _segments(self._segmented) or {None: source}
         targets = {None: self._target} if None in self._sources else _segments(self._target)
@@ -75,8 +75,10 @@ class _TransUnit:
     def _lacking(self) -> list[str | None]:
         if not (self._stale or self._targets or is_blank(content_of(self._target))):
             return []  # translated as a whole, though the source is segmented
-        locked = {seg.get("id") for seg in self._element.iterfind("{*}seg-defs/{*}seg") if markup.is_locked(seg)}
-        mids = (mid for mid in self._sources if mid not in locked)
+        definitions = child_of(self._element, "seg-defs")  # where Trados locks segments
+        segments = () if definitions is None else definitions.iterchildren("{*}seg")
+        locked = {segment.get("id") for segment in segments if markup.is_locked(segment)}
+        mids = [mid for mid in self._sources if mid not in locked]
         return [mid for mid in mids if self._stale or is_blank(content_of(self._targets.get(mid)))]
 
     def _status(self) -> Status:
@@ -89,23 +91,15 @@ class _TransUnit:
         return "draft" if self._stale or self._state.startswith("needs-") else "translated"
 
     def _fits(self, texts: list[str]) -> bool:
-        limits = list(self._limits())
-        whole = plain(content_of(self._filled([[text] for text in texts]))) if limits else ""
-        return all(limit.size(whole) <= limit.most for limit in limits)
+        if not self._limits:
+            return True
+        whole = plain(self._filled([[text] for text in texts]))
+        return all(limit.size(whole) <= limit.most for limit in self._limits)
 
-    def _limits(self) -> Iterator[Limit]:
-        width, size = inherited(self._element, "maxwidth"), inherited(self._element, "maxbytes")
-        unit = inherited(self._element, "size-unit")
-        if width and width.isdecimal() and unit in ("char", "byte"):
-            yield Limit(int(width), "utf-8" if unit == "byte" else None)
-        if size and size.isdecimal():
-            yield Limit(int(size), "utf-8")
-
-    def _filled(self, contents: list[Content]) -> Element:
-        """A loose element with what the target is to hold."""
+    def _filled(self, contents: list[Content]) -> Content:
+        """What the target is to hold, given the translations that it lacks."""
         if self._segmented is None or None in self._sources:
-            set_content(whole := etree.Element("target"), contents[0])
-            return whole
+            return contents[0]
         complete = self._target is not None and self._targets.keys() == self._sources.keys()
         whole = deepcopy(self._target if complete and self._target is not None else self._segmented)
         kept = {mid: content_of(target) for mid, target in self._targets.items()}
@@ -113,16 +107,19 @@ class _TransUnit:
         for mid, segment in _segments(whole).items():
             if mid in self._wanted or (mid in kept and not complete):
                 set_content(segment, new[mid])
-        return whole
+        return content_of(whole)
+
+    def _has_own_text(self, mid: str | None) -> bool:
+        """Whether the target holds more than a blank or a copy of the source."""
+        old = plain(content_of(self._targets.get(mid, self._target))).strip()
+        return old not in ("", plain(content_of(self._sources[mid])).strip())
 
     def _fill(self, translation: Translation, runners_up: Sequence[Translation]) -> None:
-        old = [plain(content_of(self._targets.get(mid, self._target))).strip() for mid in self._wanted]
-        copied = [plain(content_of(self._sources[mid])).strip() for mid in self._wanted]
-        if self._stale and any(text not in ("", source) for text, source in zip(old, copied, strict=True)):
+        if self._stale and any(map(self._has_own_text, self._wanted)):
             self._add_alternative(content_of(self._target), {"alttranstype": "previous-version"}, {})
         for other in runners_up:
-            self._add_alternative(content_of(self._filled(other.contents)), {"origin": other.origin}, _MACHINE)
-        content = content_of(self._filled(translation.contents))
+            self._add_alternative(self._filled(other.contents), {"origin": other.origin}, _MACHINE)
+        content = self._filled(translation.contents)
         if self._target is None:
             anchor = self._source if self._segmented is None else self._segmented
             self._target = add_after(anchor, f"{self._namespace}target")
@@ -133,9 +130,26 @@ class _TransUnit:
         """After the standard's own elements, since its schema puts those of other namespaces last."""
         *_, anchor = self._element.iterchildren(f"{self._namespace or '{}'}*")
         alternative = add_after(anchor, f"{self._namespace}alt-trans", attributes)
+        if self._segmented is not None:  # the schema has an alternative's segments refer to its own source
+            for side in (self._source, self._segmented):
+                set_content(etree.SubElement(alternative, side.tag), content_of(side))
         set_content(etree.SubElement(alternative, f"{self._namespace}target", marks), content)
 
 
 def _segments(element: Element | None) -> dict[str | None, Element]:
-    marks = () if element is None else element.iter("{*}mrk")
-    return {mark.get("mid", f"#{at}"): mark for at, mark in enumerate(m for m in marks if m.get("mtype") == "seg")}
+    if element is None:
+        return {}
+    marks = [mark for mark in element.iter("{*}mrk") if mark.get("mtype") == "seg"]
+    return {mark.get("mid", f"#{at}"): mark for at, mark in enumerate(marks)}
+
+
+def _limits(element: Element) -> tuple[list[Limit], bool]:
+    """A unit's limits, and whether it also has one that cannot be measured, as in pixels."""
+    width, size = inherited(element, "maxwidth") or "", inherited(element, "maxbytes") or ""
+    limits = [Limit(int(size), "utf-8")] if is_size(size) else []
+    if is_size(width):
+        unit = inherited(element, "size-unit")
+        if unit not in ("char", "byte"):
+            return limits, True
+        limits.append(Limit(int(width), "utf-8" if unit == "byte" else None))
+    return limits, False

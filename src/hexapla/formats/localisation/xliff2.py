@@ -14,19 +14,24 @@ from hexapla.base.progress import log
 from hexapla.corpus.language import LanguagePair
 from hexapla.formats.localisation import markup
 from hexapla.formats.localisation.codes import Code, Content, is_blank, plain
-from hexapla.formats.localisation.document import Limit, Status, Translation, Unit, settle
-from hexapla.formats.localisation.markup import XML_SPACE, Element, content_of, parent_of
+from hexapla.formats.localisation.document import Limit, Status, Translation, Unit, is_size, settle
+from hexapla.formats.localisation.markup import XML_SPACE, Element, child_of, content_of, parent_of
 
 _MATCHES = "urn:oasis:names:tc:xliff:matches:2.0"
 _SIZES = "{urn:oasis:names:tc:xliff:sizerestriction:2.0}"
 _MACHINE = "hexapla:machine-translation"
 _PROFILES = {"xliff:codepoints": None, "xliff:utf8": "utf-8", "xliff:utf16": "utf-16-le", "xliff:utf32": "utf-32-le"}
+_RESTRICTIONS = (  # each with the attribute that names its profile, and the profile to assume
+    (f"{_SIZES}sizeRestriction", "generalProfile", "xliff:codepoints"),
+    (f"{_SIZES}storageRestriction", "storageProfile", "xliff:utf8"),
+)
 
 
 class Xliff2:
     def __init__(self, path: Path, tree: etree._ElementTree) -> None:
         self._path, self._tree, self._root = path, tree, tree.getroot()
         self._namespace = self._root.tag.removesuffix("xliff")
+        self._filled: set[Element] = set()  # units
 
     def language(self, asked: LanguagePair | None) -> LanguagePair:
         return settle(self._path, asked, [self._root.get("srcLang")], [self._root.get("trgLang")])
@@ -45,32 +50,43 @@ class Xliff2:
                 log.warning(f"{self._path}: size limits on whole groups or files, or in pixels, are not checked.")
 
     def write(self, path: Path | None) -> None:
+        for unit in self._filled:
+            self._complete(unit)
         markup.write_tree(self._tree, path)
 
     def _segments(self, unit: Element, limits: list[Limit]) -> Iterator[Unit]:
-        notes = markup.notes_of(unit.find("{*}notes"))
+        notes = markup.notes_of(child_of(unit, "notes"))
         protecting: set[str] = set()
         for segment in list(unit.iterchildren("{*}segment", "{*}ignorable")):
             place = f"line {segment.sourceline}, unit {unit.get('id')}"
-            if (element := segment.find("{*}source")) is None:
+            if (element := child_of(segment, "source")) is None:
                 raise InputError(f"{self._path}, {place}: has no <source>; add one or remove the segment")
-            source, target = _protected(content_of(element), protecting), content_of(segment.find("{*}target"))
+            source, target = _protected(content_of(element), protecting), content_of(child_of(segment, "target"))
             if markup.name_of(segment) == "segment":
                 fill, fits = partial(self._fill, segment, element), partial(_fits, segment, limits)
                 yield Unit(place, _status(segment, source, target), [source], [target], fill, notes, fits=fits)
 
     def _fill(self, segment: Element, source: Element, new: Translation, runners_up: Sequence[Translation]) -> None:
-        target = segment.find("{*}target")
+        target = child_of(segment, "target")
         old = content_of(target)
-        if plain(old).strip() not in ("", plain(content_of(source)).strip()):
+        if old and plain(old).strip() not in ("", plain(content_of(source)).strip()):
             self._add_match(segment, source, old, {"type": "other", "origin": "previous version"})
         for other in runners_up:
             self._add_match(segment, source, other.contents[0], {"type": "mt", "origin": other.origin})
-        if target is None:
-            space = source.get(XML_SPACE)
-            target = markup.add_after(source, f"{self._namespace}target", {XML_SPACE: space} if space else {})
-        _set_content(target, new.contents[0])
+        _set_content(self._add_target(source) if target is None else target, new.contents[0])
+        self._filled.add(parent_of(segment))
         segment.attrib.update({"state": "translated", "subState": _MACHINE if new.machine else "hexapla:exact-match"})
+
+    def _add_target(self, source: Element) -> Element:
+        space = source.get(XML_SPACE)
+        return markup.add_after(source, f"{self._namespace}target", {XML_SPACE: space} if space else {})
+
+    def _complete(self, unit: Element) -> None:
+        """A unit's targets must hold both ends of a pair, and one end may lie between its segments."""
+        for gap in unit.iterchildren("{*}ignorable"):
+            source = child_of(gap, "source")
+            if source is not None and len(source) and child_of(gap, "target") is None:
+                markup.set_content(self._add_target(source), content_of(source))
 
     def _add_match(self, segment: Element, source: Element, content: Content, attributes: dict[str, str]) -> None:
         unit = parent_of(segment)
@@ -83,11 +99,13 @@ class Xliff2:
             taken = {element.get("id") for element in unit.iter(etree.Element)}
             segment.set("id", next(name for number in count(1) if (name := f"s{number}") not in taken))
         match = etree.SubElement(matches, f"{{{_MATCHES}}}match", {"ref": f"#{segment.get('id')}", **attributes})
-        for part in (unit.find("{*}originalData"), source):  # a match's codes point into its own original data
+        for part in (child_of(unit, "originalData"), source):  # a match's codes point into its own original data
             if part is not None:
                 match.append(deepcopy(part))
                 match[-1].tail = None
         _set_content(etree.SubElement(match, f"{self._namespace}target"), content)
+        for side in match.iterchildren("{*}source", "{*}target"):
+            _isolate(side)
 
 
 def _status(segment: Element, source: Content, target: Content) -> Status:
@@ -128,6 +146,20 @@ def _set_content(target: Element, content: Content) -> None:
                         code.set("copyOf", name)
 
 
+def _isolate(side: Element) -> None:
+    """A match stands alone: a code whose other end is in another segment is marked so, and such a marker goes."""
+    starts = {code.get("id"): code for code in side.iter("{*}sc", "{*}sm")}
+    ends = {code.get("startRef"): code for code in side.iter("{*}ec", "{*}em") if code.get("startRef")}
+    for name in starts.keys() ^ ends.keys():
+        code = (starts if name in starts else ends)[name]
+        if markup.name_of(code) in ("sm", "em"):
+            code.tag = "loose"
+        else:
+            code.attrib.pop("startRef", "")
+            code.attrib.update({"id": name or "", "isolated": "yes"})
+    etree.strip_tags(side, "loose")
+
+
 def _has_data(code: Element) -> bool:
     return bool(code.get("dataRef") or code.get("dataRefStart"))
 
@@ -135,10 +167,9 @@ def _has_data(code: Element) -> bool:
 def _restrictions(owner: Element, profiles: Element | None) -> list[tuple[int, str]]:
     """The upper bounds on an element, each with the profile that says what it counts."""
     found = []
-    kinds = (("size", "generalProfile", "xliff:codepoints"), ("storage", "storageProfile", "xliff:utf8"))
-    for kind, profile, default in kinds:
-        most = owner.get(f"{_SIZES}{kind}Restriction", "").rpartition(",")[2].strip()
-        if most.isdecimal():
+    for attribute, profile, default in _RESTRICTIONS:
+        most = owner.get(attribute, "").rpartition(",")[2].strip()
+        if is_size(most):
             found.append((int(most), default if profiles is None else profiles.get(profile) or default))
     return found
 
@@ -149,7 +180,7 @@ def _fits(segment: Element, limits: list[Limit], texts: list[str]) -> bool:
         return True
     whole = texts[0]
     for other in parent_of(segment).iterchildren("{*}segment", "{*}ignorable"):
-        source, target = content_of(other.find("{*}source")), content_of(other.find("{*}target"))
+        source, target = content_of(child_of(other, "source")), content_of(child_of(other, "target"))
         if markup.name_of(other) == "ignorable":
             whole += plain(target or source)
         elif other is not segment and _status(other, source, target) != "wanted":

@@ -4,19 +4,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hexapla.base.errors import InputError
-from hexapla.formats.lines import open_output, suffix_of
+from hexapla.formats.lines import JSON_LINES, TABLES, WORKBOOKS, open_output, suffix_of
 from hexapla.formats.tables.delimited import read_delimited, write_delimited
 from hexapla.formats.tables.json_lines import read_json_lines, write_json_lines
 from hexapla.formats.tables.table import Row, Table, text_of
 
 __all__ = ["Table", "is_table", "read_table", "text_of", "write_table"]
 
-_JSON_LINES = (".jsonl", ".ndjson")
-_OTHER_WORKBOOKS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
-
 
 def is_table(path: Path) -> bool:
-    return suffix_of(path) in (".tsv", ".csv", ".xlsx", *_JSON_LINES, *_OTHER_WORKBOOKS)
+    return suffix_of(path) in TABLES
 
 
 def read_table(path: Path, encoding: str = "utf-8", key: Sequence[str] = ("source",)) -> Table:
@@ -26,7 +23,7 @@ def read_table(path: Path, encoding: str = "utf-8", key: Sequence[str] = ("sourc
         from hexapla.formats.tables.workbook import read_workbook
 
         return read_workbook(path, key)
-    return (read_json_lines if suffix in _JSON_LINES else read_delimited)(path, encoding, key)
+    return (read_json_lines if suffix in JSON_LINES else read_delimited)(path, encoding, key)
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Row], like: Table | None = None) -> None:
@@ -37,7 +34,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Row], like: Ta
             from hexapla.formats.tables.workbook import write_workbook
 
             write_workbook(stream, path, header, rows)
-        elif suffix in _JSON_LINES:
+        elif suffix in JSON_LINES:
             write_json_lines(stream, header, rows)
         else:
             separator = ";" if like and like.delimiter == ";" else ","
@@ -47,6 +44,6 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Row], like: Ta
 
 
 def _supported_suffix(path: Path) -> str:
-    if suffix_of(path) in _OTHER_WORKBOOKS:
+    if suffix_of(path) in WORKBOOKS and suffix_of(path) != ".xlsx":
         raise InputError(f"{path}: this kind of workbook is not supported; use .xlsx or .csv")
     return suffix_of(path)

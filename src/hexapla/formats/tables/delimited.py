@@ -13,7 +13,7 @@ from typing import BinaryIO
 from hexapla.base import limits
 from hexapla.base.errors import InputError
 from hexapla.base.spool import spooled
-from hexapla.formats.lines import read_rows, suffix_of
+from hexapla.formats.lines import is_utf8, read_rows, suffix_of
 from hexapla.formats.tables.table import (
     TITLE_ROWS,
     NoHeaderError,
@@ -22,12 +22,13 @@ from hexapla.formats.tables.table import (
     filled,
     find_header,
     make_table,
+    plain_name,
     row_size,
     text_of,
 )
 
-_QUOTED = r'"(?:[^"]|"")*+"'
-_QUOTED_TSV = re.compile(rf'(?:(?:{_QUOTED}|[^"\t\n]*+)(?:[\t\n]|\Z))*+')
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
+_QUOTED_TSV = re.compile(rf'(?:(?:{_QUOTED.pattern}|[^"\t\n]*+)(?:[\t\n]|\Z))*+')
 # What a spreadsheet would run, behind any apostrophes, so that adding one can always be undone. Numbers are harmless.
 _FORMULA = re.compile(r"""'*+(?![-+]?[\d.,]+\Z)(?:[\t\r]|[\s"]*+[-=+@])""")
 
@@ -36,17 +37,18 @@ def read_delimited(path: Path, encoding: str, keys: Sequence[str]) -> Table:
     stretches, marked = read_rows(path, encoding)
     lines = _lines_of(stretches)
     delimiter, spaced = _dialect(path, lines(), keys)
-    plain = delimiter == "\t" and not _has_quoting(lines())
+    plain = delimiter == "\t" and not (any('"' in text for text in stretches) and _has_quoting(lines()))
     rows = _plain_rows(lines()) if plain else _quoted_rows(path, lines(), delimiter, spaced)
     top = list(islice(rows, TITLE_ROWS))
     at = find_header([row for _, row in top], keys)
     if at is None:
         raise NoHeaderError(path, keys)
-    table = make_table(path, top[at][1], chain(top[at + 1 :], rows))
-    if table.column("hexapla flags") is not None or None not in (table.column("engine"), table.column("flags")):
-        restored = (tuple(map(_unguarded, row)) for row in table.rows)  # hexapla wrote this file
-        table = table._replace(rows=spooled(restored, row_size))
-    return table._replace(delimiter=delimiter, for_excel=marked or encoding != "utf-8")
+    header, rows = top[at][1], chain(top[at + 1 :], rows)
+    names = set(map(plain_name, header))
+    if "hexapla flags" in names or {"engine", "flags"} <= names:  # hexapla wrote this file
+        rows = ((line, [_unguarded(cell) if cell[:1] == "'" else cell for cell in row]) for line, row in rows)
+    table = make_table(path, header, rows)
+    return table._replace(delimiter=delimiter, for_excel=marked or not is_utf8(encoding))
 
 
 def write_delimited(stream: BinaryIO, header: Row, rows: Iterable[Row], delimiter: str, for_excel: bool) -> None:
@@ -90,8 +92,8 @@ def _guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _unguarded(cell: object) -> object:
-    return cell[1:] if isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell) else cell
+def _unguarded(quoted: str) -> str:
+    return quoted[1:] if _FORMULA.match(quoted) else quoted
 
 
 def _dialect(path: Path, lines: Iterable[str], keys: Sequence[str]) -> tuple[str, bool]:
@@ -111,24 +113,29 @@ def _dialect(path: Path, lines: Iterable[str], keys: Sequence[str]) -> tuple[str
 
 def _has_quoting(lines: Iterable[str]) -> bool:
     """In TSV a quote is ordinary text, unless all quotes are placed as a spreadsheet places them, and for a reason."""
-    widths, marked_rows = set(), 0
-    opens = separators = doubled = bare_row = other_cause = False
+    widths, quoted_rows = set(), 0
+    opens_quoted = holds_separator = holds_quote = has_bare_row = False
+    only_for_commas = True  # Excel quotes exactly the cells that hold a comma
     for number, record in enumerate(_records(lines)):
-        quoted, rest = [], record
-        if '"' in record:
-            if not _QUOTED_TSV.fullmatch(record):
-                return False
-            quoted, rest = [cell[1:-1] for cell in re.findall(_QUOTED, record)], re.sub(_QUOTED, "", record)
-            opens |= number == 0 and record.startswith('"')
-            separators |= any("\t" in cell or "\n" in cell for cell in quoted)
-            doubled |= any('""' in cell for cell in quoted)
-            marked_rows += 1
+        if '"' not in record:
+            has_bare_row = has_bare_row or not record.isspace()
+            only_for_commas = only_for_commas and "," not in record
+            if record != "\n":
+                widths.add(record.count("\t"))
+            continue
+        if not _QUOTED_TSV.fullmatch(record):
+            return False
+        quoted_rows += 1
+        opens_quoted |= number == 0 and record.startswith('"')
         widths.update([line.count("\t") for line in record.split("\n") if line])
-        bare_row |= not quoted and not record.isspace()
-        other_cause = other_cause or "," in rest or not all("," in cell for cell in quoted)
-    if separators:  # or two stray quotes, if the rows are even without them
-        return len(widths) > 1 or opens
-    return marked_rows > 0 and (not bare_row or doubled or (marked_rows > 2 and not other_cause))
+        for cell in _QUOTED.findall(record):
+            holds_separator |= "\t" in cell or "\n" in cell
+            holds_quote |= '""' in cell[1:-1]
+            only_for_commas &= "," in cell
+        only_for_commas = only_for_commas and "," not in _QUOTED.sub("", record)
+    if holds_separator:  # or two stray quotes, if the rows are even without them
+        return len(widths) > 1 or opens_quoted
+    return quoted_rows > 0 and (not has_bare_row or holds_quote or (quoted_rows > 2 and only_for_commas))
 
 
 def _records(lines: Iterable[str]) -> Iterator[str]:

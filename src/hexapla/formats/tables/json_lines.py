@@ -8,10 +8,11 @@ import msgspec
 
 from hexapla.base.errors import InputError
 from hexapla.formats.lines import read_rows, split_lines
-from hexapla.formats.tables.table import Cell, NoHeaderError, Row, Table, check_size, find_header, table_of
+from hexapla.formats.tables.table import Cell, NoHeaderError, Row, Table, check_size, find_header, is_nested, table_of
 
 NESTING = 100
 _DECODER = msgspec.json.Decoder(dict[str, object])
+_LINE_SEPARATORS = [(char.encode(), b"\\u%04x" % ord(char)) for char in "\x85\u2028\u2029"]
 
 
 def read_json_lines(path: Path, encoding: str, keys: Sequence[str]) -> Table:
@@ -41,8 +42,8 @@ def write_json_lines(stream: BinaryIO, header: Sequence[str], rows: Iterable[Row
 def json_line(value: object) -> bytes:
     """One line, even for a reader that ends lines at Unicode's other separators."""
     line = msgspec.json.encode(value)
-    for separator in "\x85\u2028\u2029":
-        line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    for separator, escape in () if line.isascii() else _LINE_SEPARATORS:
+        line = line.replace(separator, escape)
     return line + b"\n"
 
 
@@ -51,7 +52,7 @@ def _record(path: Path, number: int, line: str) -> dict[str, Cell]:
         record = _DECODER.decode(line)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path}, line {number}: not a JSON object ({error}); write one on each line") from error
-    if line.count("[") + line.count("{") > NESTING and _is_too_deep(record):
+    if is_nested(record.values()) and _is_too_deep(record):
         raise InputError(f"{path}, line {number}: nested deeper than the limit of {NESTING}; flatten it")
     return record
 
@@ -60,5 +61,6 @@ def _is_too_deep(record: dict[str, Cell]) -> bool:
     level: list[Cell] = [record]
     for _ in range(NESTING):
         inner = (cell.values() if isinstance(cell, dict) else cell for cell in level if isinstance(cell, dict | list))
-        level = [cell for cells in inner for cell in cells]
-    return bool(level)
+        if not (level := [cell for cells in inner for cell in cells]):
+            return False
+    return True

@@ -4,7 +4,7 @@ import datetime
 import re
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,9 +44,9 @@ def plain_name(name: str) -> str:
 
 def text_of(cell: Cell) -> str:
     """A cell as a spreadsheet shows it by default."""
+    if isinstance(cell, str):
+        return cell
     match cell:
-        case str():
-            return cell
         case None:
             return ""
         case bool():
@@ -59,8 +59,28 @@ def text_of(cell: Cell) -> str:
             return msgspec.json.encode(cell).decode()
 
 
+def has_text(cell: Cell) -> bool:
+    return bool(text_of(cell).strip())
+
+
+def is_nested(cells: Iterable[Cell]) -> bool:
+    """Whether any is a JSON array or object."""
+    return not {list, dict}.isdisjoint(map(type, cells))
+
+
+def columns_where(rows: Iterable[Row], columns: Iterable[int], test: Callable[[Cell], object]) -> set[int]:
+    """Those of the columns in which some cell passes the test. One pass serves all, since rows may be on disk."""
+    asked = set(columns)
+    undecided = list(asked)
+    for row in rows:
+        undecided = [at for at in undecided if not test(row[at])]
+        if not undecided:
+            break
+    return asked.difference(undecided)
+
+
 def filled(row: Row) -> int:
-    return sum(1 for cell in row if text_of(cell).strip())
+    return sum(map(has_text, row))
 
 
 def find_header(rows: Sequence[Row], keys: Collection[str]) -> int | None:
@@ -79,9 +99,12 @@ def check_size(path: Path, rows: int, columns: int, present: int = 0) -> None:
         )
 
 
-def row_size(row: Iterable[Cell]) -> int:
+def row_size(row: Row) -> int:
     """About the memory that a row takes."""
-    return sum([50 + len(cell if isinstance(cell, str) else repr(cell)) for cell in row])
+    size = 50 * len(row)
+    for cell in row:
+        size += len(cell if isinstance(cell, str) else repr(cell))
+    return size
 
 
 def make_table(path: Path, names: Row, numbered_rows: Iterable[tuple[int, Row]]) -> Table:
@@ -90,7 +113,8 @@ def make_table(path: Path, names: Row, numbered_rows: Iterable[tuple[int, Row]])
     if repeats := [name for name, count in Counter(header).items() if name and count > 1]:
         raise InputError(f"{path}: two columns are named {repeats[0]}; rename one")
     table = table_of(header, _squared(path, names, numbered_rows))
-    used = [at for at, name in enumerate(header) if name or any(text_of(row[at]).strip() for row in table.rows)]
+    nameless = columns_where(table.rows, (at for at, name in enumerate(header) if not name), has_text)
+    used = [at for at, name in enumerate(header) if name or at in nameless]
     if len(used) == len(header):
         return table
     rows = spooled((tuple(row[at] for at in used) for row in table.rows), row_size)
@@ -111,13 +135,15 @@ def table_of(header: Iterable[str], numbered_rows: Iterable[tuple[int, tuple[Cel
 def _squared(path: Path, names: Row, rows: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, tuple[Cell, ...]]]:
     header, width, count, present = list(names), len(names), 0, 0
     for place, row in rows:
-        if not any(text_of(cell).strip() for cell in row) or (width > 1 and row == header):
+        if not any(map(has_text, row)) or (width > 1 and row == header):
             continue
-        if len(row) > width and filled(row[width:]):
+        count, present = count + 1, present + len(row)
+        if len(row) < width:
+            check_size(path, count, width, present)
+            row = [*row, *[None] * (width - len(row))]
+        elif len(row) > width and filled(row[width:]):
             raise InputError(
                 f"{path}, line {place}: {len(row)} cells under a header of {width}; "
                 "name every column, and quote text that holds the separator"
             )
-        count, present = count + 1, present + len(row)
-        check_size(path, count, width, present)
-        yield place, (*row[:width], *[None] * (width - len(row)))
+        yield place, tuple(row[:width])

@@ -19,10 +19,10 @@ class Offer(NamedTuple):
     choice: Choice
 
 
-def offers_for(sentence: Tagged, result: Result, check: Check) -> Iterator[Offer]:
+def offers_for(sentence: Tagged, answer: Choice | Result, check: Check) -> Iterator[Offer]:
     """The distinct candidates whose codes can be restored, best first. Most units need only the first."""
     seen = set()
-    for choice in _ranked(result, check):
+    for choice in _ranked(answer, check) if isinstance(answer, Result) else [answer]:
         if choice.text not in seen and (content := sentence.restore(choice.text)) is not None:
             seen.add(choice.text)
             yield Offer(content, choice)
@@ -40,23 +40,31 @@ def _ranked(result: Result, check: Check) -> Iterator[Choice]:
         )
 
 
-def fitting(unit: Unit, messages: Sequence[Message], offers: Sequence[Sequence[Offer]]) -> Iterator[list[Offer]]:
-    """Ways to fill a unit, an offer for each sentence: all the best, all the second best ... and all the shortest."""
+def ways_to_fill(best: list[Offer], others: Sequence[Iterator[Offer]]) -> Iterator[list[Offer]]:
+    """An offer for each sentence of a unit: all the best, all the second best ... and all the shortest."""
+    yield best
+    offers = [[first, *rest] for first, rest in zip(best, others, strict=True)]
     ways = [[row[min(rank, len(row) - 1)] for row in offers] for rank in range(max(map(len, offers)))]
+    yield from ways[1:]
     shortest = [min(row, key=lambda offer: len(plain(offer.content))) for row in offers]
-    for way in ways if shortest in ways else [*ways, shortest]:
-        texts = (plain(offer.content) for offer in way)
-        if unit.fits([max(islice(texts, len(message.sentences)), key=len) for message in messages]):
-            yield way
+    if shortest not in ways:
+        yield shortest
+
+
+def fits(unit: Unit, messages: Sequence[Message], way: Sequence[Offer]) -> bool:
+    """Of an ICU message, the longest case counts."""
+    texts = iter([plain(offer.content) for offer in way])
+    return unit.fits([max(islice(texts, len(message.sentences)), key=len) for message in messages])
 
 
 def translation_of(messages: Sequence[Message], way: Sequence[Offer]) -> Translation:
-    contents = (offer.content for offer in way)
-    choices = [offer.choice for offer in way]
-    engines = (engine for choice in choices for engine in (choice.engine, *(span.engine for span in choice.spans)))
-    return Translation(
-        [message.assemble(contents) for message in messages],
-        ", ".join(dict.fromkeys(filter(None, engines))),
-        machine=any(choice.consulted for choice in choices),
-        flags=tuple(dict.fromkeys(flag for choice in choices for flag in choice.flags)),
-    )
+    engines: list[str | None] = []
+    flags: list[str] = []
+    machine = False
+    for _, choice in way:
+        engines += choice.engine, *[span.engine for span in choice.spans]
+        flags += choice.flags
+        machine |= bool(choice.consulted)
+    contents = iter([offer.content for offer in way])
+    origin = ", ".join(dict.fromkeys(filter(None, engines)))
+    return Translation([message.assemble(contents) for message in messages], origin, machine, (*dict.fromkeys(flags),))

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,16 +14,15 @@ from hexapla.corpus.language import LanguagePair, as_pair, check_trained_for
 from hexapla.formats.explain import explanation
 from hexapla.formats.lines import open_output
 from hexapla.formats.localisation.codes import Tagged, plain
-from hexapla.formats.localisation.document import Unit
+from hexapla.formats.localisation.document import Translation, Unit, UnitError
 from hexapla.formats.localisation.files import is_bilingual, open_document
-from hexapla.formats.localisation.icu import IcuError
 from hexapla.formats.localisation.message import Message, message_of
 from hexapla.formats.localisation.xliff1 import Xliff1
 from hexapla.formats.localisation.xliff2 import Xliff2
 from hexapla.formats.output import check_outputs
 from hexapla.formats.tables.json_lines import json_line
 from hexapla.guards.checks import Check, Guard
-from hexapla.live.documents.fitting import Offer, fitting, offers_for, translation_of
+from hexapla.live.documents.fitting import fits, offers_for, translation_of, ways_to_fill
 from hexapla.live.documents.memory import Memory
 from hexapla.live.request import Item, Options, Result
 from hexapla.live.translator import DEFAULTS, Translator
@@ -50,6 +48,16 @@ class Report:
     failures: list[Failure] = field(default_factory=list)  # left untranslated
     flags: Counter[str] = field(default_factory=Counter)  # how many translations tripped each guard
     choices: list[tuple[int, Choice]] = field(default_factory=list)  # for each sentence, with its unit's number
+
+    def count(self, translation: Translation) -> None:
+        if translation.machine:
+            self.translated += 1
+        elif translation.origin == MEMORY:
+            self.from_memory += 1
+        else:
+            self.copied += 1
+        for flag in translation.flags:
+            self.flags[flag] += 1
 
     def explain(self, path: Path) -> None:
         """Write the reasons for each choice, as `combine --explain` does."""
@@ -100,9 +108,14 @@ class FileJob:
         if options.limited:  # a budget asks another engine when the answers so far trip a guard
             options = options._replace(guards=(*options.guards, _usability(self._tasks)))
         results = iter(translator.translate(self.items, self.pair, options) if self.items else ())
+        check = options.check
         for task in self._tasks:
             answers = [answer or next(results) for _, answer in task.sentences]
-            self._settle(task, answers, options.check, alternatives)
+            try:
+                self._settle(task, answers, check, alternatives)
+            except UnitError as error:
+                self._report.failures.append(Failure(task.number, task.unit.place, str(error)))
+                self._report.choices += [(task.number, _no_choice(answer)) for answer in answers]
         self._document.write(self._output)
         self._report.failures.sort()
         return self._report
@@ -114,48 +127,42 @@ class FileJob:
                 self._report.kept += unit.status != "locked"
                 continue
             try:
-                task = _task(number, unit, self.pair, memory)
-            except IcuError as error:
+                yield _task(number, unit, self.pair, memory)
+            except UnitError as error:
                 self._report.failures.append(Failure(number, unit.place, str(error)))
-                continue
-            if any(len(sentence.text) > SEGMENT_CHARACTERS for sentence, _ in task.sentences):
-                reason = f"it has more than {SEGMENT_CHARACTERS:,} characters; split it"
-                self._report.failures.append(Failure(number, unit.place, reason))
-            else:
-                yield task
 
     def _settle(self, task: _Task, answers: list[Choice | Result], check: Check, alternatives: bool) -> None:
-        report, unit = self._report, task.unit
-        streams = [
-            _offers(sentence, answer, check) for (sentence, _), answer in zip(task.sentences, answers, strict=True)
-        ]
-        offers = [list(islice(stream, None if alternatives else 1)) for stream in streams]
-        ways = list(fitting(unit, task.messages, offers)) if all(offers) else []
-        if all(offers) and not ways:
-            ways = list(
-                fitting(unit, task.messages, [[*row, *rest] for row, rest in zip(offers, streams, strict=True)])
-            )
-        if not ways:
-            report.failures.append(Failure(task.number, unit.place, _reason(answers, offers)))
-            report.choices += [(task.number, _no_choice(answer)) for answer in answers]
-            return
-        best, *others = (translation_of(task.messages, way) for way in ways[: None if alternatives else 1])
-        unit.fill(best, others)
-        report.translated += best.machine
-        report.from_memory += not best.machine and best.origin == MEMORY
-        report.copied += not best.machine and best.origin != MEMORY
-        report.flags.update(best.flags)
-        report.choices += [(task.number, offer.choice) for offer in ways[0]]
+        """Fill a unit with the best translation that it can take."""
+        unit, messages = task.unit, task.messages
+        best, others = [], []
+        for (sentence, _), answer in zip(task.sentences, answers, strict=True):
+            others.append(offers := offers_for(sentence, answer, check))
+            if (first := next(offers, None)) is None:
+                raise UnitError(_why_unusable(answer))
+            best.append(first)
+        ways = (way for way in ways_to_fill(best, others) if fits(unit, messages, way))
+        if (chosen := next(ways, None)) is None:
+            raise UnitError("no translation fits its length limit")
+        translation = translation_of(messages, chosen)
+        unit.fill(translation, [translation_of(messages, way) for way in ways] if alternatives else [])
+        self._report.count(translation)
+        self._report.choices += [(task.number, offer.choice) for offer in chosen]
 
 
 def _task(number: int, unit: Unit, pair: LanguagePair, memory: Memory) -> _Task:
     task = _Task(number, unit, [], [])
     for source, match in zip(unit.sources, memory.matches(unit), strict=True):
-        message = Message([match[0]]) if match else message_of(source, unit.syntax, pair)
+        message = Message([match.source]) if match else message_of(source, unit.syntax, pair)
         task.messages.append(message)
         for sentence in message.sentences:
-            unasked = Choice(match[1] if match else sentence.text, MEMORY if match else None, None, (), ())
-            task.sentences.append((sentence, None if sentence.has_words and not match else unasked))
+            if len(sentence.text) > SEGMENT_CHARACTERS:
+                raise UnitError(f"it has more than {SEGMENT_CHARACTERS:,} characters; split it")
+            answer = None
+            if match:
+                answer = Choice(match.translation, MEMORY, None, (), ())
+            elif not sentence.has_words:
+                answer = Choice(sentence.text, None, None, (), ())
+            task.sentences.append((sentence, answer))
     return task
 
 
@@ -173,20 +180,11 @@ def _usability(tasks: list[_Task]) -> Guard:
     return cache(lambda source, text: None if any(takes(*use, text) for use in uses[source]) else "unusable")
 
 
-def _offers(sentence: Tagged, answer: Choice | Result, check: Check) -> Iterator[Offer]:
-    if isinstance(answer, Result):
-        yield from offers_for(sentence, answer, check)
-    elif (content := sentence.restore(answer.text)) is not None:
-        yield Offer(content, answer)
-
-
-def _reason(answers: list[Choice | Result], offers: list[list[Offer]]) -> str:
-    for answer in (answer for answer, row in zip(answers, offers, strict=True) if not row):
-        if isinstance(answer, Result) and not answer.translated:
-            errors = "; ".join(f"{engine}: {error}" for engine, error in answer.errors.items())
-            return f"no engine translated it ({errors})"
-        return "no translation kept its inline codes and placeholders intact"
-    return "no translation fits its length limit"
+def _why_unusable(answer: Choice | Result) -> str:
+    if isinstance(answer, Result) and not answer.translated:
+        errors = "; ".join(f"{engine}: {error}" for engine, error in answer.errors.items())
+        return f"no engine translated it ({errors})"
+    return "no translation kept its inline codes and placeholders intact"
 
 
 def _no_choice(answer: Choice | Result) -> Choice:

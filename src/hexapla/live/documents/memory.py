@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from hexapla.base.progress import log
 from hexapla.corpus.language import LanguagePair
@@ -9,6 +10,11 @@ from hexapla.formats.localisation.codes import VERBATIM, Content, Syntax, Tagged
 from hexapla.formats.localisation.document import Document, Unit
 from hexapla.formats.localisation.files import open_memory
 from hexapla.formats.localisation.icu import is_icu
+
+
+class Match(NamedTuple):
+    source: Tagged
+    translation: str  # in the source's tags
 
 
 def approved(document: Document, pair: LanguagePair) -> Iterator[tuple[Unit, int]]:
@@ -24,22 +30,25 @@ class Memory:
     def __init__(self, paths: Iterable[Path], pair: LanguagePair, encoding: str = "utf-8") -> None:
         self._targets: dict[tuple[object, ...], str] = {}
         for path in paths:
-            entries = list(approved(open_memory(path, encoding), pair))
-            if not entries:
-                log.warning(f"{path}: holds no approved translation for {pair}, so it can give no match.")
-            for unit, at in entries:
+            unit = None
+            for unit, at in approved(open_memory(path, encoding), pair):
                 self._add(unit, at)
+            if unit is None:
+                log.warning(f"{path}: holds no approved translation for {pair}, so it can give no match.")
 
-    def matches(self, unit: Unit) -> list[tuple[Tagged, str] | None]:
-        """For each source of a unit, it and its translation in the same tags, if codes and length limit allow."""
-        found = [self._match(unit, at) if self._targets else None for at in range(len(unit.sources))]
-        texts = [plain(match[0].restore(match[1]) or []) if match else "" for match in found]
+    def matches(self, unit: Unit) -> list[Match | None]:
+        """One for each source of a unit, where codes and length limit allow."""
+        found: list[Match | None] = [None] * len(unit.sources)
+        if not self._targets:
+            return found
+        texts = [""] * len(found)
+        for at, content in enumerate(unit.sources):
+            source = _whole(content, unit.syntax)
+            for target in filter(None, map(self._targets.get, _keys(source, unit, at))):
+                if restored := source.restore(target):
+                    found[at], texts[at] = Match(source, target), plain(restored)
+                    break
         return found if any(found) and unit.fits(texts) else [None] * len(found)
-
-    def _match(self, unit: Unit, at: int) -> tuple[Tagged, str] | None:
-        source = _whole(unit.sources[at], unit.syntax)
-        targets = (self._targets.get(key) for key in _keys(source, unit, at))
-        return next(((source, target) for target in targets if target and source.restore(target)), None)
 
     def _add(self, unit: Unit, at: int) -> None:
         """Under each way in which a document may show the source, so that matches cross formats."""
