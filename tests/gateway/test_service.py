@@ -137,7 +137,7 @@ def test_a_correction_is_served_with_no_call_and_traffic_reaches_the_recorders(t
     engine, recorded = scripted("a"), []
 
     def scenario(gateway):
-        gateway.correction = lambda pair, source, order: {"One": "Eins"}.get(source)
+        gateway.corrections = lambda pair, order: {"One": "Eins"}
         gateway.recorders.append(recorded.extend)
         return gateway.translate(order("One", "Two"))
 

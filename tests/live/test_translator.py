@@ -138,6 +138,13 @@ def test_context_formality_and_terms_go_only_where_they_are_taken(tmp_path):
         translate(tmp_path, [plain], ["One"], Options(formality="more"))
 
 
+def test_an_answer_that_comes_while_the_choice_is_made_is_still_reported_as_late(tmp_path):
+    slow_guard = (lambda source, text: time.sleep(0.4),)
+    engines = [scripted("quick"), scripted("late", delay=0.2)]
+    (result,) = translate(tmp_path, engines, ["long " * 1000], Options(deadline=0.05, guards=slow_guard))
+    assert (result.segment.engines, result.errors) == (("quick",), {"late": "no answer by the deadline"})
+
+
 def test_a_budget_bounds_the_calls(tmp_path):
     engines = [scripted(name) for name in "abcd"]
     results = translate(tmp_path, engines, TEXTS[:200], Options(budget=2))

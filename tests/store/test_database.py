@@ -21,6 +21,15 @@ def test_files_are_private_and_kept_out_of_git(tmp_path):
     assert (tmp_path / "data" / ".gitignore").read_text() == "*\n"
 
 
+def test_the_cache_gives_back_any_number_of_any_texts(tmp_path):
+    texts = ["\0 after NUL", '"quoted\\"', "[1]", "12", "two\nlines", "\U0001f600", *map(str, range(1000))]
+    answers = {number.to_bytes(2): text for number, text in enumerate(texts)}
+    with closing(Cache(tmp_path)) as cache:
+        cache.put(list(answers.items()))
+        assert cache.get([b"absent", *answers]) == answers
+        assert cache.get([]) == {}
+
+
 def test_an_older_file_is_upgraded_and_a_newer_one_refused(tmp_path):
     with closing(open_database(tmp_path / "a", STEPS[:1])) as old, old:
         old.execute("INSERT INTO notes VALUES ('kept')")
@@ -58,7 +67,7 @@ def test_forget_leaves_no_text_even_in_open_files_but_keeps_the_spending(tmp_pat
         cache.put([(b"key", "confidential")])
         spending.add(4)
         assert "--yes" in hexapla("forget", cwd=tmp_path, input="", status=2).stderr
-        assert cache.get(b"key") == "confidential"
+        assert cache.get([b"key"]) == {b"key": "confidential"}
         hexapla("forget", "--yes", cwd=tmp_path)
         assert (cache.get(b"key"), spending.spent) == (None, 4)
         assert not any(b"confidential" in path.read_bytes() for path in data.iterdir())

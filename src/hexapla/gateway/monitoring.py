@@ -1,5 +1,6 @@
 """Health and Prometheus metrics. No label holds anything that a client chose."""
 
+import collections
 import time
 from collections.abc import Iterator, Sequence
 
@@ -56,9 +57,9 @@ class Monitor(Collector):
         yield GaugeMetricFamily("hexapla_month_spent", "Cost of this month's calls.", self._gateway.spending.spent)
 
     def _count(self, answers: Sequence[Served]) -> None:
-        for served in answers:
-            if engine := served.result.choice.engine:
-                self._chosen.labels(engine).inc()
+        for engine, texts in collections.Counter(served.result.choice.engine for served in answers).items():
+            if engine:
+                self._chosen.labels(engine).inc(texts)
 
 
 class Timing:

@@ -2,9 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from itertools import chain
 from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
@@ -40,12 +39,14 @@ class Order(NamedTuple):
 
 
 class Served(NamedTuple):
+    """One text of an order."""
+
+    order: Order
     pair: LanguagePair
     result: Result  # with no candidates for a blank, a correction, or a text already in the target language
     version: str = ""  # of the model
     corrected: bool = False
     guess: Guess | None = None  # where the source language was detected
-    order: Order | None = None  # of which it is one text
 
     @property
     def text(self) -> str:
@@ -63,7 +64,7 @@ class Gateway:
         self.known_pairs = self._known_pairs()
         identifier()  # loaded now, so that no request waits for it
         # Both run on the event loop, so they must be quick.
-        self.correction: Callable[[LanguagePair, str, Order], str | None] = lambda pair, source, order: None
+        self.corrections: Callable[[LanguagePair, Order], Mapping[str, str]] = lambda pair, order: {}  # by source
         self.recorders: list[Callable[[Sequence[Served]], None]] = []
 
     @asynccontextmanager
@@ -77,21 +78,10 @@ class Gateway:
         """One answer for each text, or an `HTTPException`: no protocol can say that a part is missing."""
         self.check_size(order.texts, order.context)
         target = language_tag(order.target)
-        guesses = [] if order.source else await self.guess(order.texts, target)
-        sources = [language_tag(order.source)] * len(order.texts) if order.source else [one.language for one in guesses]
-        places: dict[str, list[int]] = defaultdict(list)
-        for at, source in enumerate(sources):
-            places[source].append(at)
-        parts = await asyncio.gather(
-            *(
-                self._translate(order._replace(texts=[order.texts[at] for at in group]), LanguagePair(source, target))
-                for source, group in places.items()
-            )
-        )
-        served = dict(zip(chain(*places.values()), chain(*parts), strict=True))
-        answers = [
-            served[at]._replace(guess=guesses[at] if guesses else None, order=order) for at in range(len(served))
-        ]
+        if order.source:
+            answers = await self._translate(order, LanguagePair(language_tag(order.source), target))
+        else:
+            answers = await self._detect_and_translate(order, target)
         self._record(answers)
         return answers
 
@@ -114,13 +104,27 @@ class Gateway:
         except InputError:
             return False
 
+    async def _detect_and_translate(self, order: Order, target: str) -> list[Served]:
+        guesses = await self.guess(order.texts, target)
+        texts: dict[str, list[str]] = defaultdict(list)
+        for text, guess in zip(order.texts, guesses, strict=True):
+            texts[guess.language].append(text)
+        parts = (self._translate(order._replace(texts=texts[source]), LanguagePair(source, target)) for source in texts)
+        answers = dict(zip(texts, map(iter, await asyncio.gather(*parts)), strict=True))
+        return [next(answers[guess.language])._replace(guess=guess) for guess in guesses]
+
     async def _translate(self, order: Order, pair: LanguagePair) -> list[Served]:
-        setup = self.pairs.setup(pair)
+        setup, corrections = self.pairs.setup(pair), self.corrections(pair, order)
         options = self._options(setup, order, pair)
-        known = [self._without_engines(text, pair, order, unchanged=options is None) for text in order.texts]
-        texts = [text for text, served in zip(order.texts, known, strict=True) if not served]
+        texts = [text for text in order.texts if text.strip() and text not in corrections] if options else []
         results = iter(await self._ask(texts, order, pair, options) if texts and options else ())
-        return [served or Served(pair, next(results), setup.version) for served in known]
+        asked = set(texts)
+        return [
+            Served(order, pair, next(results), setup.version)
+            if text in asked
+            else Served(order, pair, _unasked(text, corrections.get(text, text)), corrected=text in corrections)
+            for text in order.texts
+        ]
 
     def _options(self, setup: Setup, order: Order, pair: LanguagePair) -> Options | None:
         """None if the texts are in the target language already."""
@@ -133,13 +137,6 @@ class Gateway:
         # A guess is too weak a reason to leave a text alone, where an engine can judge for itself.
         judges = [name for name, engine in self.config.engines.items() if "detection" in engine.takes]
         return options._replace(engines=judges) if judges else None
-
-    def _without_engines(self, text: str, pair: LanguagePair, order: Order, *, unchanged: bool) -> Served | None:
-        correction = self.correction(pair, text, order) if text.strip() else None
-        if correction is None and text.strip() and not unchanged:
-            return None
-        choice = Choice(text if correction is None else correction, None, None, (), ())
-        return Served(pair, Result(Segment(text), choice, 0, {}), corrected=correction is not None)
 
     async def _ask(self, texts: list[str], order: Order, pair: LanguagePair, options: Options) -> list[Result]:
         masked = [protect(text, order.markup, order.ignore_tags) for text in texts]
@@ -166,6 +163,10 @@ def language_tag(code: str) -> str:
     if not LANGUAGE_TAG.fullmatch(code):
         raise HTTPException(400, f"{code[:20]!r} is not a language code; write it like de or pt-BR")
     return normal_tag(code)
+
+
+def _unasked(source: str, text: str) -> Result:
+    return Result(Segment(source), Choice(text, None, None, (), ()), 0, {})
 
 
 def _restored(result: Result, hidden: list[str]) -> Result:

@@ -46,7 +46,7 @@ async def _results(rows: Sequence[Row], segments: Sequence[Segment], model: Mode
     else:
         choices = await asyncio.to_thread(_choices, segments, model, options)
     parts = zip(rows, segments, choices, strict=True)
-    return [Result(segment, choice, row.claim_cost(), row.errors()) for row, segment, choice in parts]
+    return [Result(segment, choice, row.claim_cost(), row.errors(segment.failed)) for row, segment, choice in parts]
 
 
 def _choices(segments: Sequence[Segment], model: Model, options: Options) -> list[Choice]:

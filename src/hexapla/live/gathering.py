@@ -27,8 +27,9 @@ class Row:
     def pending(self) -> list[Ask]:
         return [ask for ask in self.asks.values() if not ask.done]
 
-    def errors(self) -> dict[str, str]:
-        return {name: ask.error or "no answer by the deadline" for name, ask in self.asks.items() if not ask.text}
+    def errors(self, failed: Sequence[str]) -> dict[str, str]:
+        """For the engines that had not answered when the segment was made, though they may have since."""
+        return {name: self.asks[name].error or "no answer by the deadline" for name in failed}
 
     def segment(self) -> Segment:
         """Engines never see the white space around a source; every candidate gets it back."""
@@ -36,7 +37,8 @@ class Row:
         texts = {name: ask.text for name, ask in sorted(self.asks.items()) if ask.text}
         if source != source.strip():
             texts = {name: spaced_like(source, text) for name, text in texts.items()}
-        return Segment(source, tuple(texts.values()), tuple(texts), failed=tuple(self.errors()))
+        failed = tuple(name for name in self.asks if name not in texts)
+        return Segment(source, tuple(texts.values()), tuple(texts), failed=failed)
 
     def claim_cost(self) -> float:
         """A shared call is charged to the first row that claims it."""

@@ -56,7 +56,6 @@ class Recorder:
 
 def _case(served: Served) -> Case:
     case, order = Case.of(served.pair, served.result.segment, served.result.choice), served.order
-    assert order
     return replace(case, version=served.version, formality=manner(order.formality), markup=order.markup != "text")
 
 

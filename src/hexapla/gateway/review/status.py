@@ -10,7 +10,7 @@ from hexapla.base.errors import InputError
 from hexapla.evaluation.exhibits import Curve, Exhibit, Grid, Line
 from hexapla.evaluation.versions import versions_grid
 from hexapla.gateway.review.desk import Desk
-from hexapla.gateway.review.quality import Quality, of_chosen, of_engine
+from hexapla.gateway.review.quality import Outcome, Quality, of_chosen, of_engines
 from hexapla.store.feedback.cases import SECONDS_A_DAY, Tally, today
 from hexapla.store.feedback.records import Review
 
@@ -48,8 +48,9 @@ def status_of(desk: Desk, wanted: str, running: Running | None) -> Status:
     pair = wanted if wanted in pairs else next(iter(pairs), "")
     tallies, reviews = [tally for tally in every if tally.pair == pair], desk.store.reviews(pair)
     recent = [tally for tally in tallies if tally.day > today() - DAYS_SHOWN]
-    curves = [_quality_curve(reviews), _share_curve(recent), _cost_curve(recent)]
-    grids = [_versions(tallies, reviews), _engines(reviews), _reviewers(reviews)]
+    outcomes = [Outcome.of(number, review) for number, review in reviews.items()]
+    curves = [_quality_curve(outcomes), _share_curve(recent), _cost_curve(recent)]
+    grids = [_versions(tallies, outcomes), _engines(outcomes), _reviewers(outcomes)]
     if running and pair in running.models:
         grids.insert(1, _kept_versions(running.models[pair][0]))
     exhibits: list[Exhibit] = [curve for curve in curves if curve.lines and len(curve.lines[0].points) > 1]
@@ -57,7 +58,7 @@ def status_of(desk: Desk, wanted: str, running: Running | None) -> Status:
     return Status(
         pair,
         pairs,
-        _tiles(pair, recent, reviews, running),
+        _tiles(pair, recent, outcomes, running),
         _shares(recent),
         exhibits + [grid for grid in grids if grid.rows],
         corrections[:CORRECTIONS_SHOWN],
@@ -65,13 +66,13 @@ def status_of(desk: Desk, wanted: str, running: Running | None) -> Status:
 
 
 def _tiles(
-    pair: str, tallies: list[Tally], reviews: Mapping[int, Review], running: Running | None
+    pair: str, tallies: list[Tally], outcomes: list[Outcome], running: Running | None
 ) -> list[tuple[str, str, str]]:
-    quality, corrections = of_chosen(reviews.values()), sum(bool(review.correction) for review in reviews.values())
+    quality, corrections = of_chosen(outcomes), sum(outcome.corrected for outcome in outcomes)
     tiles = [
         (_percent(quality.won), "comparisons won by the choice", f"of {quality.duels:,}; a random pick wins half"),
         (_percent(quality.good), "choices marked good", f"of {quality.marks:,} marked"),
-        (f"{len(reviews):,}", "reviews", f"{corrections:,} with a correction"),
+        (f"{len(outcomes):,}", "reviews", f"{corrections:,} with a correction"),
     ]
     if running:
         cap = "no cap" if running.cap is None else f"cap {running.cap:,.2f}"
@@ -88,9 +89,9 @@ def _shares(tallies: Iterable[Tally]) -> dict[str, float]:
     return {engine: count / texts.total() for engine, count in texts.most_common()}
 
 
-def _quality_curve(reviews: Mapping[int, Review]) -> Curve:
-    weeks = _grouped(reviews, lambda number: -7 * ((today() - _day_of(number)) // 7))
-    weekly = {week: of_chosen(reviews[number] for number in own) for week, own in weeks.items() if week > -365}
+def _quality_curve(outcomes: list[Outcome]) -> Curve:
+    weeks = _grouped(outcomes, lambda outcome: -7 * ((today() - _day_of(outcome.number)) // 7))
+    weekly = {week: of_chosen(own) for week, own in weeks.items() if week > -365}
     won = tuple((week, 100 * one.won) for week, one in weekly.items() if one.won is not None)
     good = tuple((week, 100 * one.good) for week, one in weekly.items() if one.good is not None)
     lines = tuple(line for line in (Line("comparisons won", won), Line("marked good", good)) if line.points)
@@ -114,8 +115,8 @@ def _cost_curve(tallies: list[Tally]) -> Curve:
     return Curve("Cost by day", _DAYS, "cost", lines, "Of the calls that requests waited for, at the engines' prices.")
 
 
-def _versions(tallies: list[Tally], reviews: Mapping[int, Review]) -> Grid:
-    judged = _grouped(reviews.values(), lambda review: review.case.version)
+def _versions(tallies: list[Tally], outcomes: list[Outcome]) -> Grid:
+    judged = _grouped(outcomes, lambda outcome: outcome.version)
     rows = []
     for version, own in _grouped((tally for tally in tallies if tally.engine), lambda tally: tally.version).items():
         texts, cost = sum(one.texts for one in own), sum(one.cost for one in own)
@@ -132,18 +133,17 @@ def _kept_versions(model: Path) -> Grid:
         return Grid("Model versions kept", ("problem",), ((str(error),),))
 
 
-def _engines(reviews: Mapping[int, Review]) -> Grid:
-    names = sorted({engine for review in reviews.values() for engine in review.case.engines})
-    qualities = {name: of_engine(reviews.values(), name) for name in names}
-    ranked = sorted(names, key=lambda name: -(qualities[name].won or 0))
+def _engines(outcomes: list[Outcome]) -> Grid:
+    qualities = of_engines(outcomes)
+    ranked = sorted(qualities, key=lambda name: (-(qualities[name].won or 0), name))
     rows = tuple((name, *_cells(qualities[name])) for name in ranked)
     return Grid("Engines, as reviewers judge them", ("engine", *_QUALITY), rows, "A tie counts as half a win.")
 
 
-def _reviewers(reviews: Mapping[int, Review]) -> Grid:
-    work = sorted(_grouped(reviews, lambda number: reviews[number].reviewer).items(), key=lambda one: -len(one[1]))
+def _reviewers(outcomes: list[Outcome]) -> Grid:
+    work = sorted(_grouped(outcomes, lambda outcome: outcome.reviewer).items(), key=lambda one: -len(one[1]))
     rows = (
-        (name, f"{len(own):,}", f"{sum(bool(reviews[n].correction) for n in own):,}", _date(_day_of(own[-1])))
+        (name, f"{len(own):,}", f"{sum(one.corrected for one in own):,}", _date(_day_of(own[-1].number)))
         for name, own in work[:50]
     )
     return Grid("Reviewers", ("reviewer", "reviews", "corrections", "latest"), tuple(rows))

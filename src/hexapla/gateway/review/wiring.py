@@ -31,9 +31,10 @@ def traffic_routes(gateway: Gateway) -> APIRouter:
     gateway.closing.callback(backend.recorder.flush)
     gateway.recorders.append(backend.recorder)
 
-    def correction(pair: LanguagePair, source: str, order: Order) -> str | None:
-        text = reader.correction(Case(pair, source.strip(), formality=manner(order.formality)))
-        return text and spaced_like(source, text)
+    def corrections(pair: LanguagePair, order: Order) -> dict[str, str]:
+        keys = {text: Case(pair, text.strip(), formality=manner(order.formality)).key for text in order.texts}
+        found = reader.corrections(keys.values())
+        return {text: spaced_like(text, found[key]) for text, key in keys.items() if key in found}
 
     @asynccontextmanager
     async def recording(_: object) -> AsyncIterator[None]:
@@ -41,7 +42,7 @@ def traffic_routes(gateway: Gateway) -> APIRouter:
         yield
         task.cancel()
 
-    gateway.correction = correction
+    gateway.corrections = corrections
     router = APIRouter(lifespan=recording)
     router.include_router(routes(backend))
     return router

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import combinations
 
 from langcodes import Language
 from msgspec import Struct
@@ -73,13 +72,6 @@ class Review(Struct, frozen=True, omit_defaults=True):
         best = [verdict.text for verdict in self.verdicts if verdict.better]
         preferences = [{text: 1, other.text: 2} for text in best for other in self.verdicts if not other.better]
         return [ranks, *preferences] if len(ranks) > 1 else preferences
-
-    def duels(self) -> Iterator[tuple[str, str, float]]:
-        """Each compared pair of texts both ways round, with 1 if the first won, 0 if it lost and a half for a tie."""
-        for screen in self.screens():
-            for one, other in combinations(screen, 2):
-                won = (screen[one] < screen[other]) + (screen[one] == screen[other]) / 2
-                yield from ((one, other, won), (other, one, 1 - won))
 
     def judgments(self, number: int) -> Iterator[Judgment]:
         """A verdict on a text counts for every engine that gave it."""

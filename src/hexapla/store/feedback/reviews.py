@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -109,8 +109,14 @@ class FeedbackStore:
         return None
 
     def correction(self, case: Case) -> str | None:
-        query = "SELECT correction FROM reviews WHERE key = ? AND correction IS NOT NULL ORDER BY number DESC LIMIT 1"
-        return next((text for (text,) in self.rows(query, case.key)), None)
+        return self.corrections([case.key]).get(case.key)
+
+    def corrections(self, keys: Iterable[str]) -> dict[str, str]:
+        """The newest for each of these cases' keys that has one."""
+        query = """
+            SELECT key, correction FROM reviews WHERE key IN (SELECT value FROM json_each(?))
+            AND correction IS NOT NULL ORDER BY number"""
+        return dict(self.rows(query, msgspec.json.encode(list(keys)).decode()))
 
     def reviews(self, pair: str, after: int = 0) -> dict[int, Review]:
         """By number, oldest first. Here and below, `pair` is as `filed_under` writes it."""
