@@ -69,5 +69,5 @@ def test_forget_leaves_no_text_even_in_open_files_but_keeps_the_spending(tmp_pat
         assert "--yes" in hexapla("forget", cwd=tmp_path, input="", status=2).stderr
         assert cache.get([b"key"]) == {b"key": "confidential"}
         hexapla("forget", "--yes", cwd=tmp_path)
-        assert (cache.get(b"key"), spending.spent) == (None, 4)
+        assert (cache.get([b"key"]), spending.spent) == ({}, 4)
         assert not any(b"confidential" in path.read_bytes() for path in data.iterdir())
