@@ -38,6 +38,7 @@ def test_settings_are_read_and_paths_start_at_the_file(tmp_path):
         (RULES + 'pairs = ["english"]', "not a clear language pair"),
         (RULES + "[pairs.en-es]\nmodle = 'a'", "did you mean model"),
         (RULES + "[pairs.en-es]\nmodel = 3", "model"),
+        ("data = '~no-such-user/data'\n" + RULES, "no user's home.*data"),
         (RULES + "[pairs.spanish]", r"\[pairs.spanish\]"),
         (RULES + "[gateway]\norigins = ['*']", "no path or wildcard"),
         ('[engines.a]\ntype = "command"\ncommand = "mt --to de"', "Expected `array`.*command"),

@@ -1,18 +1,23 @@
 import asyncio
+import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.engines import Attentive, config_of, raising, scripted
+from support.engines import Attentive, Scripted, config_of, raising, scripted
 
 from hexapla.base.errors import InputError
 from hexapla.cli.options.live import Calls
 from hexapla.corpus.language import LanguagePair
 from hexapla.engines.engine import EngineError, Next
 from hexapla.guards.glossary import Glossary
+from hexapla.live.checkup import check_engines
 from hexapla.live.request import Estimate, Item, Options
 from hexapla.live.translator import Translator
 from hexapla.model.combining import combine
@@ -86,7 +91,7 @@ def test_without_the_cache_nothing_is_stored(tmp_path):
 def test_engines_run_side_by_side_each_within_its_concurrency(tmp_path):
     running, peaks = [], []
 
-    class Counted(type(scripted(""))):
+    class Counted(Scripted):
         async def translate(self, texts, job):
             running.append(self.label)
             peaks.append((len(running), running.count(self.label)))
@@ -191,6 +196,39 @@ def test_the_plain_methods_work_inside_an_event_loop(tmp_path):
     assert asyncio.run(notebook())[0].choice.text == "One (a)"
     with pytest.raises(TypeError):
         translate(tmp_path, [scripted("a")], "One")
+
+
+def test_engines_can_be_checked_inside_an_event_loop(tmp_path):
+    async def notebook():
+        return check_engines(config_of(tmp_path, scripted("a")))
+
+    assert [finding.works for finding in asyncio.run(notebook())] == [True]
+
+
+def test_an_interrupt_inside_an_event_loop_stops_the_calls(tmp_path):
+    def delay(texts):
+        if len(engine.calls) == 3:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return 0.05
+
+    async def notebook():
+        with pytest.raises(KeyboardInterrupt):
+            translate(tmp_path, [engine], TEXTS)
+
+    engine = scripted("a", delay=delay, batch=10, concurrency=1)
+    with closing(asyncio.new_event_loop()) as loop:  # unlike `asyncio.run`, a notebook leaves Ctrl-C as it is
+        loop.run_until_complete(notebook())
+    assert len(engine.calls) < 50  # of 100
+
+
+def test_a_path_among_a_plug_ins_settings_is_part_of_the_cache_key(tmp_path):
+    class WithFile(Scripted, kw_only=True):
+        rules: Path
+
+    engines = [scripted("a", kind=WithFile, rules=Path(name)) for name in ("one", "one", "two")]
+    for engine in engines:
+        translate(tmp_path, [engine], ["One"])
+    assert [len(engine.calls) for engine in engines] == [1, 0, 1]
 
 
 def test_after_a_kill_only_the_calls_in_flight_are_repeated(tmp_path):

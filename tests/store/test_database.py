@@ -8,6 +8,7 @@ from support.command import hexapla
 from hexapla.base.errors import InputError
 from hexapla.store.cache import Cache
 from hexapla.store.database import open_database
+from hexapla.store.feedback.reviews import FeedbackStore
 from hexapla.store.spending import MonthlySpending
 
 STEPS = ("CREATE TABLE notes (text TEXT)", "ALTER TABLE notes ADD COLUMN mark INTEGER DEFAULT 7")
@@ -58,6 +59,20 @@ def test_spending_starts_again_each_month(tmp_path, monkeypatch):
         assert (spending.spent, spending.characters) == (4, 100)
         monkeypatch.setattr("hexapla.store.spending._month", lambda: "2999-01")
         assert (spending.spent, spending.characters) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "command"),
+    [(Cache, "cache", ["translate", "in.txt", "--lang", "en-de"]), (FeedbackStore, "feedback", ["feedback"])],
+)
+def test_damage_past_the_header_gives_one_message(tmp_path, kind, name, command):
+    (tmp_path / "hexapla.toml").write_text("data = 'data'\n[engines.a]\ntype = 'command'\ncommand = ['cat']")
+    (tmp_path / "in.txt").write_text("One\n")
+    kind(tmp_path / "data").close()
+    path = tmp_path / "data" / f"{name}.sqlite"
+    path.write_bytes(path.read_bytes()[:4096].ljust(path.stat().st_size, b"\xff"))
+    [message] = hexapla(*command, cwd=tmp_path, status=2).stderr.splitlines()
+    assert f"{name}.sqlite: database disk image is malformed; if the file is damaged, move it away" in message
 
 
 def test_forget_leaves_no_text_even_in_open_files_but_keeps_the_spending(tmp_path):

@@ -133,7 +133,7 @@ class Engine(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, dict=True
             for field in msgspec.structs.fields(self)
             if field.name not in _NO_BEARING and (value := getattr(self, field.name)) not in (field.default, {})
         }
-        return msgspec.json.encode([type(self).__name__, settings], order="sorted")
+        return msgspec.json.encode([type(self).__name__, settings], order="sorted", enc_hook=str)
 
 
 _NO_BEARING = {

@@ -24,7 +24,10 @@ async def run_program(command: Sequence[str], text: str, folder: Path, name: str
         output, complaint = await asyncio.shield(asyncio.wrap_future(thread.submit(process.communicate, text.encode())))
     except asyncio.CancelledError:
         with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+            if hasattr(os, "killpg"):
+                os.killpg(process.pid, signal.SIGKILL)
+            else:
+                process.kill()
         raise
     finally:
         thread.shutdown(wait=False)

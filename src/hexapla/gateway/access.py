@@ -104,9 +104,7 @@ class Access:
         key = next((key for key in self._keys if hmac.compare_digest(key, given)), None)
         self._count(key)
         if needs_key and not key:
-            status = 403 if is_deepl(path) else 401 if path not in LIBRE_PATHS else 403 if given else 400
-            challenge = {"WWW-Authenticate": 'Basic realm="hexapla", charset="UTF-8"'} if status == 401 else None
-            raise HTTPException(status, "The API key is wrong" if given else "An API key is required", challenge)
+            raise _key_refusal(path, given=bool(given))
 
     def _count(self, key: bytes | None) -> None:
         """A token bucket that holds one second's worth. All requests with no valid key share one."""
@@ -118,6 +116,16 @@ class Access:
         if self._in_flight >= self._settings.requests_in_flight:
             raise HTTPException(429, "Too many requests are in flight; try again shortly", {"Retry-After": "1"})
         self._allowances[key] = left - 1, now
+
+
+def _key_refusal(path: str, *, given: bool) -> HTTPException:
+    """With the status that each protocol's clients expect."""
+    message = "The API key is wrong" if given else "An API key is required"
+    if is_deepl(path):
+        return HTTPException(403, message)
+    if path in LIBRE_PATHS:
+        return HTTPException(403 if given else 400, message)
+    return HTTPException(401, message, {"WWW-Authenticate": 'Basic realm="hexapla", charset="UTF-8"'})
 
 
 async def _key_in(request: Request) -> bytes:

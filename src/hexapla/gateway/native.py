@@ -88,4 +88,5 @@ def _reason(served: Served) -> str:
     if len(segment.texts) == 1:
         return "the only candidate"
     passed_over = "".join(f"; {segment.engines[at]} was rejected ({', '.join(flags)})" for at, flags in choice.rejected)
-    return f"the highest score{', with spans of others spliced in' * bool(choice.spans)}{passed_over}"
+    fused = ", with spans of others spliced in" if choice.spans else ""
+    return f"the highest score{fused}{passed_over}"

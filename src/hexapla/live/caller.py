@@ -168,8 +168,11 @@ class Caller:
                 self._finish(ask, text=answer)
             else:
                 self._fail([ask], answer.reason)
-        if self._cache:
-            self._cache.put([(ask.question.key, ask.text) for ask in batch if ask.text])
+        try:
+            if self._cache:
+                self._cache.put([(ask.question.key, ask.text) for ask in batch if ask.text])
+        except OSError as error:
+            self._warn(f"its answers could not be kept in {error.filename}: {error.strerror}")
 
     def _down(self, ask: Ask) -> str:
         return self.outages.reason(_kind(ask), ask.time) if self.outages else ""

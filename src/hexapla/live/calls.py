@@ -32,7 +32,7 @@ async def call(engine: Engine, texts: Sequence[str], job: Job, spending: Spendin
         reply = await _timed(engine, texts, job)
         cost = cost if reply.cost is None else reply.cost
     except EngineError as error:
-        cost *= error.billed
+        cost = cost if error.billed else 0
         raise
     finally:
         spending.settle(most, cost)
@@ -48,8 +48,7 @@ async def call_patiently(
         try:
             return await call(engine, texts, job, spending)
         except EngineError as error:
-            patience = {Next.RETRY: engine.retries, Next.WAIT: engine.retries and engine.retries + RATE_LIMIT_RETRIES}
-            if attempt >= patience.get(error.then, 0) or error.wait > LONGEST_PAUSE or not wanted():
+            if attempt >= _retries(engine, error) or error.wait > LONGEST_PAUSE or not wanted():
                 raise
             backoff = min(FIRST_PAUSE * 2**attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
             await asyncio.sleep(max(backoff, error.wait))
@@ -63,6 +62,12 @@ def explained(error: EngineError, secrets: Sequence[str]) -> str:
         detail = detail.replace(secret, "[key]")
     detail = " ".join(detail.split())
     return f"{error.reason}: {detail if len(detail) < 300 else '...' + detail[-300:]}" if detail else error.reason
+
+
+def _retries(engine: Engine, error: EngineError) -> int:
+    if error.then is Next.WAIT and engine.retries:
+        return engine.retries + RATE_LIMIT_RETRIES
+    return engine.retries if error.then is Next.RETRY else 0
 
 
 async def _timed(engine: Engine, texts: Sequence[str], job: Job) -> Reply:

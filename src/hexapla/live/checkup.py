@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hexapla.corpus.language import LanguagePair, as_pair, parse_pair
 from hexapla.engines.engine import Engine, EngineError, Job
+from hexapla.live.blocking import run_blocking
 from hexapla.live.calls import PROBE, call, explained
 from hexapla.live.config import Config
 from hexapla.store.spending import Spending
@@ -28,7 +29,7 @@ def check_engines(config: Config, pair: LanguagePair | str | None = None) -> lis
         pairs = {name: as_pair(pair) or _likely_pair(engine, config) for name, engine in config.engines.items()}
         return await asyncio.gather(*(_check(name, config.engines[name], pairs[name], secrets) for name in pairs))
 
-    return asyncio.run(check_all())
+    return run_blocking(check_all())
 
 
 def _likely_pair(engine: Engine, config: Config) -> LanguagePair:

@@ -75,7 +75,7 @@ class Config(Struct, frozen=True):
 
 class _File(Struct, forbid_unknown_fields=True):
     engines: dict[str, Any] = msgspec.field(default_factory=dict)
-    data: str = ".hexapla"
+    data: Path = Path(".hexapla")
     cache: bool = True
     pairs: dict[str, Any] = msgspec.field(default_factory=dict)
     gateway: Any = msgspec.field(default_factory=dict)
@@ -108,7 +108,7 @@ def _config(table: dict[str, Any], folder: Path) -> Config:
     engines = {name: _engine(name, settings, folder) for name, settings in file.engines.items()}
     pairs = {_pair(name): _checked(one, PairSettings, f"[pairs.{name}]", folder) for name, one in file.pairs.items()}
     gateway = _checked(file.gateway, GatewaySettings, "[gateway]", folder)
-    return Config(engines, folder / Path(file.data).expanduser(), file.cache, pairs, gateway)
+    return Config(engines, folder / file.data, file.cache, pairs, gateway)
 
 
 def _pair(name: str) -> LanguagePair:
@@ -140,6 +140,13 @@ def _checked(table: Any, shape: type[S], place: str, folder: Path) -> S:
             cure = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(known)}"
             raise _SettingError(f"{place}: there is no setting '{name}'; {cure}")
     try:
-        return msgspec.convert(table, shape, dec_hook=lambda _, value: folder / Path(value).expanduser())
+        return msgspec.convert(table, shape, dec_hook=lambda _, value: folder / _expanded(value))
     except msgspec.ValidationError as error:
         raise _SettingError(f"{place}: {str(error).replace('`$.', '`')}") from None
+
+
+def _expanded(path: str) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path} starts in no user's home; write the path in full") from None

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-LONGEST_REST = 60
+SHORTEST_REST, LONGEST_REST = 2, 60  # seconds
 
 
 class _Outage(NamedTuple):
@@ -22,7 +22,7 @@ class Outages:
         """The first outage only fails what is waiting. Each further one in a row doubles the rest."""
         last = self._latest.get(kind)
         if not last or last.since < asked:
-            rest = min(2 * last.rest or 2, LONGEST_REST) if last else 0
+            rest = min(max(2 * last.rest, SHORTEST_REST), LONGEST_REST) if last else 0
             self._latest[kind] = _Outage(reason, time.monotonic(), rest)
 
     def end(self, kind: object) -> None:

@@ -3,8 +3,7 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import AsyncGenerator, Coroutine, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from functools import cached_property, lru_cache, partial
 from typing import Any, Self, TypeVar
 
@@ -14,6 +13,7 @@ from hexapla.base.progress import progress
 from hexapla.corpus.language import LanguagePair, parse_pair
 from hexapla.corpus.segment import Segment
 from hexapla.engines.engine import EngineError, Formality, Job
+from hexapla.live.blocking import run_blocking
 from hexapla.live.caller import Caller
 from hexapla.live.choosing import results_of
 from hexapla.live.config import Config
@@ -157,16 +157,7 @@ class Translator:
             finally:
                 await self.finish()
 
-        if not _in_event_loop():
-            return asyncio.run(to_the_end())
-        with ThreadPoolExecutor(1) as thread:  # as in a notebook
-            return thread.submit(asyncio.run, to_the_end()).result()
-
-
-def _in_event_loop() -> bool:
-    with suppress(RuntimeError):
-        return asyncio.get_running_loop().is_running()
-    return False
+        return run_blocking(to_the_end())
 
 
 def _checked(items: Items) -> list[Item]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from hexapla.store.database import open_database
+from hexapla.store.database import naming_faults, open_database
 
 FILE = "cache.sqlite"
 STEPS = ("CREATE TABLE answers (key BLOB PRIMARY KEY, text TEXT NOT NULL)",)
@@ -17,7 +17,8 @@ class Cache:
     """Many answers go in one statement and come in one row, since each of those waits its turn for the GIL."""
 
     def __init__(self, folder: Path) -> None:
-        self._connection = open_database(folder / FILE, STEPS)
+        self._path = folder / FILE
+        self._connection = open_database(self._path, STEPS)
         # Hashes scatter writes over the file, and each checkpoint waits for the disk: take few of them.
         self._connection.executescript("PRAGMA wal_autocheckpoint = 10000; PRAGMA cache_size = -32000")
 
@@ -27,12 +28,13 @@ class Cache:
         for start in range(0, len(keys), ROWS_A_STATEMENT):
             some = keys[start : start + ROWS_A_STATEMENT]
             query = f"SELECT json_group_object(hex(key), text) FROM answers WHERE key IN ({_each('?', some)})"
-            [(answers,)] = self._connection.execute(query, some)
+            with naming_faults(self._path):
+                [(answers,)] = self._connection.execute(query, some)
             found |= msgspec.json.decode(answers)
         return {bytes.fromhex(key): text for key, text in found.items()}
 
     def put(self, answers: Sequence[tuple[bytes, str]]) -> None:
-        with self._connection:
+        with naming_faults(self._path), self._connection:
             for start in range(0, len(answers), ROWS_A_STATEMENT):
                 some = answers[start : start + ROWS_A_STATEMENT]
                 self._connection.execute(f"REPLACE INTO answers VALUES {_each('(?, ?)', some)}", [*chain(*some)])

@@ -1,12 +1,15 @@
 """Versioned SQLite files that only their owner can read."""
 
+import errno
 import os
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from hexapla.base.errors import InputError
+
+_CURE = "if the file is damaged, move it away and a new one is made"
 
 
 def open_database(path: Path, steps: Sequence[str], *, durable: bool = False) -> sqlite3.Connection:
@@ -23,8 +26,17 @@ def open_database(path: Path, steps: Sequence[str], *, durable: bool = False) ->
         connection.execute("PRAGMA secure_delete = ON")
     except sqlite3.Error as error:
         connection.close()
-        raise InputError(f"{path}: {error}; if the file is damaged, move it away and a new one is made") from error
+        raise InputError(f"{path}: {error}; {_CURE}") from error
     return connection
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    """Damage or a full disk can show at any time. As an `OSError`, it is one line to a user and a 500 to a client."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise OSError(errno.EIO, f"{error}; {_CURE}", str(path)) from error
 
 
 def erase(path: Path) -> None:

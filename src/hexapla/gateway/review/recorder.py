@@ -1,7 +1,6 @@
 """Traffic on its way to the store. A request only leaves it in a buffer, and never waits for the disk."""
 
 import asyncio
-import sqlite3
 import threading
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -47,9 +46,9 @@ class Recorder:
         try:
             self._cases.add([_case(served) for served in kept if not served.corrected], _tallies(answers))
             self._failing = False
-        except (sqlite3.Error, UnicodeError) as error:  # translation goes on, and so does the next write
+        except (OSError, UnicodeError) as error:  # translation goes on, and so does the next write
             if not self._failing:
-                reason = error if isinstance(error, sqlite3.Error) else "a text is not valid Unicode"
+                reason = error.strerror if isinstance(error, OSError) else "a text is not valid Unicode"
                 log.warning(f"Some traffic could not be stored for review: {reason}")
             self._failing = True
 

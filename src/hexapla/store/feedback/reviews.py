@@ -12,7 +12,7 @@ import msgspec
 
 from hexapla.corpus.language import LanguagePair, parse_pair
 from hexapla.corpus.segment import Segment
-from hexapla.store.database import open_database
+from hexapla.store.database import naming_faults, open_database
 from hexapla.store.feedback.records import Case, Review, as_segments, filed_under
 
 FILE = "feedback.sqlite"
@@ -69,7 +69,8 @@ class FeedbackStore:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._connection = open_database(folder / FILE, STEPS, durable=True)
+        self._path = folder / FILE
+        self._connection = open_database(self._path, STEPS, durable=True)
         self._connection.execute("PRAGMA temp_store = MEMORY")  # no text goes to a file in another folder
         self._lock = threading.RLock()
 
@@ -78,12 +79,12 @@ class FeedbackStore:
             self._connection.close()
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        with self._lock:
+        with self._lock, naming_faults(self._path):
             return self._connection.execute(query, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._connection:
+        with self._lock, naming_faults(self._path), self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
 
