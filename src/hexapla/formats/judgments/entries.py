@@ -48,7 +48,8 @@ class Columns(NamedTuple):
         if at is None:
             return [""] * len(self.table.rows)
         shared: dict[str, str] = {}
-        return [shared.setdefault(text := text_of(row[at]).strip(), text) for row in self.table.rows]
+        cells = (text_of(row[at]).strip() for row in self.table.rows)
+        return [shared.setdefault(cell, cell) for cell in cells]
 
     def names(self, *names: str) -> list[str]:
         return self.read(names, as_name)

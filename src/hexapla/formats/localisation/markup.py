@@ -68,12 +68,18 @@ def set_content(element: Element, content: Content) -> None:
             else:
                 last.tail = part
         elif part.role == "alone" or name_of(part.native) not in _WRAPPERS:
-            element.append(last := deepcopy(part.native))
-            last.tail = None
+            element.append(last := copy_of(part.native))
         elif part.role == "open":
             element, last = etree.SubElement(element, part.native.tag, dict(part.native.attrib)), None
         else:
             element, last = parent_of(element), element
+
+
+def copy_of(element: Element) -> Element:
+    """Without the text that follows it."""
+    copy = deepcopy(element)
+    copy.tail = None
+    return copy
 
 
 def parent_of(element: Element) -> Element:

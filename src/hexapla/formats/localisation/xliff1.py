@@ -102,10 +102,10 @@ class _TransUnit:
             return contents[0]
         complete = self._target is not None and self._targets.keys() == self._sources.keys()
         whole = deepcopy(self._target if complete and self._target is not None else self._segmented)
-        kept = {mid: content_of(target) for mid, target in self._targets.items()}
-        new = kept | dict(zip(self._wanted, contents, strict=True))
+        new = {} if complete else {mid: content_of(target) for mid, target in self._targets.items()}
+        new.update(zip(self._wanted, contents, strict=True))
         for mid, segment in _segments(whole).items():
-            if mid in self._wanted or (mid in kept and not complete):
+            if mid in new:
                 set_content(segment, new[mid])
         return content_of(whole)
 

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
@@ -15,11 +14,12 @@ from hexapla.corpus.language import LanguagePair
 from hexapla.formats.localisation import markup
 from hexapla.formats.localisation.codes import Code, Content, is_blank, plain
 from hexapla.formats.localisation.document import Limit, Status, Translation, Unit, is_size, settle
-from hexapla.formats.localisation.markup import XML_SPACE, Element, child_of, content_of, parent_of
+from hexapla.formats.localisation.markup import XML_SPACE, Element, child_of, content_of
 
 _MATCHES = "urn:oasis:names:tc:xliff:matches:2.0"
 _SIZES = "{urn:oasis:names:tc:xliff:sizerestriction:2.0}"
 _MACHINE = "hexapla:machine-translation"
+_DATA_LINKS = ("dataRef", "dataRefStart", "dataRefEnd")
 _PROFILES = {"xliff:codepoints": None, "xliff:utf8": "utf-8", "xliff:utf16": "utf-16-le", "xliff:utf32": "utf-32-le"}
 _RESTRICTIONS = (  # each with the attribute that names its profile, and the profile to assume
     (f"{_SIZES}sizeRestriction", "generalProfile", "xliff:codepoints"),
@@ -30,8 +30,6 @@ _RESTRICTIONS = (  # each with the attribute that names its profile, and the pro
 class Xliff2:
     def __init__(self, path: Path, tree: etree._ElementTree) -> None:
         self._path, self._tree, self._root = path, tree, tree.getroot()
-        self._namespace = self._root.tag.removesuffix("xliff")
-        self._filled: set[Element] = set()  # units
 
     def language(self, asked: LanguagePair | None) -> LanguagePair:
         return settle(self._path, asked, [self._root.get("srcLang")], [self._root.get("trgLang")])
@@ -41,77 +39,109 @@ class Xliff2:
         for file in self._root.iterchildren("{*}file"):
             profiles = file.find(f"{_SIZES}profiles")
             unchecked = any(_restrictions(owner, profiles) for owner in (file, *file.iter("{*}group")))
-            for unit in list(file.iter(f"{self._namespace}unit")):
+            for unit in list(file.iter(self._root.tag.removesuffix("xliff") + "unit")):
                 restrictions = _restrictions(unit, profiles)
                 unchecked |= any(profile not in _PROFILES for _, profile in restrictions)
                 limits = [Limit(most, _PROFILES[profile]) for most, profile in restrictions if profile in _PROFILES]
-                yield from self._segments(unit, limits)
+                yield from _Segments(unit, limits).as_units(self._path)
             if unchecked:
                 log.warning(f"{self._path}: size limits on whole groups or files, or in pixels, are not checked.")
 
     def write(self, path: Path | None) -> None:
-        for unit in self._filled:
-            self._complete(unit)
         markup.write_tree(self._tree, path)
 
-    def _segments(self, unit: Element, limits: list[Limit]) -> Iterator[Unit]:
-        notes = markup.notes_of(child_of(unit, "notes"))
-        protecting: set[str] = set()
-        for segment in list(unit.iterchildren("{*}segment", "{*}ignorable")):
-            place = f"line {segment.sourceline}, unit {unit.get('id')}"
-            if (element := child_of(segment, "source")) is None:
-                raise InputError(f"{self._path}, {place}: has no <source>; add one or remove the segment")
-            source, target = _protected(content_of(element), protecting), content_of(child_of(segment, "target"))
-            if markup.name_of(segment) == "segment":
-                fill, fits = partial(self._fill, segment, element), partial(_fits, segment, limits)
-                yield Unit(place, _status(segment, source, target), [source], [target], fill, notes, fits=fits)
 
-    def _fill(self, segment: Element, source: Element, new: Translation, runners_up: Sequence[Translation]) -> None:
-        target = child_of(segment, "target")
+class _Segments:
+    """Those of one <unit>, which share its notes, codes, matches and size limits."""
+
+    def __init__(self, unit: Element, limits: list[Limit]) -> None:
+        self._unit = unit
+        self._room = limits  # what is left of each limit, given the translations so far
+        self._gaps: list[Element] = []  # the sources of ignorables that hold codes and have no target
+
+    def as_units(self, path: Path) -> list[Unit]:
+        notes, locked = markup.notes_of(child_of(self._unit, "notes")), markup.is_locked(self._unit)
+        protecting: set[str] = set()
+        units = []
+        for part in self._unit.iterchildren("{*}segment", "{*}ignorable"):
+            place = f"line {part.sourceline}, unit {self._unit.get('id')}"
+            source, target = child_of(part, "source"), child_of(part, "target")
+            if source is None:
+                raise InputError(f"{path}, {place}: has no <source>; add one or remove the segment")
+            text, translation = _protected(content_of(source), protecting), content_of(target)
+            if markup.name_of(part) == "ignorable":
+                self._use_room(translation or text)
+                if target is None and len(source):
+                    self._gaps.append(source)
+                continue
+            status = "locked" if locked else _status(part, text, translation)
+            if status != "wanted":
+                self._use_room(translation)
+            fill = partial(self._fill, part, source, target)
+            units.append(Unit(place, status, [text], [translation], fill, notes, fits=self._fits))
+        return units
+
+    def _use_room(self, content: Content) -> None:
+        self._room = [limit._replace(most=limit.most - limit.size(plain(content))) for limit in self._room]
+
+    def _fits(self, texts: list[str]) -> bool:
+        return all(limit.size(texts[0]) <= limit.most for limit in self._room)
+
+    def _fill(
+        self, segment: Element, source: Element, target: Element | None, new: Translation, others: Sequence[Translation]
+    ) -> None:
         old = content_of(target)
         if old and plain(old).strip() not in ("", plain(content_of(source)).strip()):
             self._add_match(segment, source, old, {"type": "other", "origin": "previous version"})
-        for other in runners_up:
+        for other in others:
             self._add_match(segment, source, other.contents[0], {"type": "mt", "origin": other.origin})
-        _set_content(self._add_target(source) if target is None else target, new.contents[0])
-        self._filled.add(parent_of(segment))
-        segment.attrib.update({"state": "translated", "subState": _MACHINE if new.machine else "hexapla:exact-match"})
-
-    def _add_target(self, source: Element) -> Element:
-        space = source.get(XML_SPACE)
-        return markup.add_after(source, f"{self._namespace}target", {XML_SPACE: space} if space else {})
-
-    def _complete(self, unit: Element) -> None:
-        """A unit's targets must hold both ends of a pair, and one end may lie between its segments."""
-        for gap in unit.iterchildren("{*}ignorable"):
-            source = child_of(gap, "source")
-            if source is not None and len(source) and child_of(gap, "target") is None:
-                markup.set_content(self._add_target(source), content_of(source))
+        _set_content(_add_target(source) if target is None else target, new.contents[0])
+        segment.set("state", "translated")
+        segment.set("subState", _MACHINE if new.machine else "hexapla:exact-match")
+        self._use_room(new.contents[0])
+        while self._gaps:  # the targets must hold both ends of a pair, and one may lie between the segments
+            gap = self._gaps.pop()
+            markup.set_content(_add_target(gap), content_of(gap))
 
     def _add_match(self, segment: Element, source: Element, content: Content, attributes: dict[str, str]) -> None:
-        unit = parent_of(segment)
-        matches = unit.find(f"{{{_MATCHES}}}matches")
-        if matches is None:
-            matches = etree.SubElement(unit, f"{{{_MATCHES}}}matches", nsmap={"mtc": _MATCHES})
-            matches.tail = unit.text
-            unit.insert(0, matches)
         if not segment.get("id"):
-            taken = {element.get("id") for element in unit.iter(etree.Element)}
-            segment.set("id", next(name for number in count(1) if (name := f"s{number}") not in taken))
-        match = etree.SubElement(matches, f"{{{_MATCHES}}}match", {"ref": f"#{segment.get('id')}", **attributes})
-        for part in (child_of(unit, "originalData"), source):  # a match's codes point into its own original data
-            if part is not None:
-                match.append(deepcopy(part))
-                match[-1].tail = None
-        _set_content(etree.SubElement(match, f"{self._namespace}target"), content)
-        for side in match.iterchildren("{*}source", "{*}target"):
-            _isolate(side)
+            segment.set("id", next(self._free_ids))
+        match = etree.SubElement(self._matches, f"{{{_MATCHES}}}match", {"ref": f"#{segment.get('id')}", **attributes})
+        match.append(own_source := markup.copy_of(source))
+        _set_content(target := _add_target(own_source), content)
+        _isolate(own_source)
+        _isolate(target)
+        named = {code.get(link) for code in match.iter(etree.Element) for link in _DATA_LINKS}
+        if used := sorted(name for name in named if name and name in self._data):  # a match has its own original data
+            match.insert(0, data := etree.SubElement(match, source.tag.removesuffix("source") + "originalData"))
+            data.extend([markup.copy_of(self._data[name]) for name in used])
+
+    @cached_property
+    def _matches(self) -> Element:
+        matches = self._unit.find(f"{{{_MATCHES}}}matches")
+        if matches is None:
+            matches = etree.SubElement(self._unit, f"{{{_MATCHES}}}matches", nsmap={"mtc": _MATCHES})
+            matches.tail = self._unit.text
+            self._unit.insert(0, matches)
+        return matches
+
+    @cached_property
+    def _data(self) -> dict[str | None, Element]:
+        return {data.get("id"): data for data in self._unit.iterfind("{*}originalData/{*}data")}
+
+    @cached_property
+    def _free_ids(self) -> Iterator[str]:
+        taken = {element.get("id") for element in self._unit.iter(etree.Element)}
+        return (name for number in count(1) if (name := f"s{number}") not in taken)
+
+
+def _add_target(source: Element) -> Element:
+    space = source.get(XML_SPACE)
+    return markup.add_after(source, source.tag.removesuffix("source") + "target", {XML_SPACE: space} if space else {})
 
 
 def _status(segment: Element, source: Content, target: Content) -> Status:
     state = segment.get("state")
-    if markup.is_locked(parent_of(segment)):
-        return "locked"
     if state in ("reviewed", "final"):
         return "translated"
     # No state means "initial" too, but many tools never set one: there only a copy of the source is untranslated.
@@ -135,6 +165,8 @@ def _protected(content: Content, protecting: set[str]) -> Content:
 def _set_content(target: Element, content: Content) -> None:
     """The cases of an ICU message repeat codes, and each repeat needs an id of its own."""
     markup.set_content(target, content)
+    if not len(target):
+        return
     seen: Counter[tuple[str, str]] = Counter()
     for code in target.iterdescendants(etree.Element):
         for link in ("id", "startRef"):
@@ -142,7 +174,11 @@ def _set_content(target: Element, content: Content) -> None:
                 seen[link, name] += 1
                 if seen[link, name] > 1:
                     code.set(link, f"{name}-{seen[link, name]}")
-                    if link == "id" and markup.name_of(code) in ("ph", "pc", "sc") and not _has_data(code):
+                    if (
+                        link == "id"
+                        and markup.name_of(code) in ("ph", "pc", "sc")
+                        and not any(map(code.get, _DATA_LINKS))
+                    ):
                         code.set("copyOf", name)
 
 
@@ -160,10 +196,6 @@ def _isolate(side: Element) -> None:
     etree.strip_tags(side, "loose")
 
 
-def _has_data(code: Element) -> bool:
-    return bool(code.get("dataRef") or code.get("dataRefStart"))
-
-
 def _restrictions(owner: Element, profiles: Element | None) -> list[tuple[int, str]]:
     """The upper bounds on an element, each with the profile that says what it counts."""
     found = []
@@ -172,17 +204,3 @@ def _restrictions(owner: Element, profiles: Element | None) -> list[tuple[int, s
         if is_size(most):
             found.append((int(most), default if profiles is None else profiles.get(profile) or default))
     return found
-
-
-def _fits(segment: Element, limits: list[Limit], texts: list[str]) -> bool:
-    """A limit is on the whole unit, so what its other parts hold by now counts too."""
-    if not limits:
-        return True
-    whole = texts[0]
-    for other in parent_of(segment).iterchildren("{*}segment", "{*}ignorable"):
-        source, target = content_of(child_of(other, "source")), content_of(child_of(other, "target"))
-        if markup.name_of(other) == "ignorable":
-            whole += plain(target or source)
-        elif other is not segment and _status(other, source, target) != "wanted":
-            whole += plain(target)
-    return all(limit.size(whole) <= limit.most for limit in limits)
