@@ -7,9 +7,11 @@ from itertools import compress
 import numpy as np
 from msgspec import Struct, structs
 
-from hexapla.base.arrays import Bools, Floats, Ints
+from hexapla.base.arrays import Bools, Floats, Ints, bounds_of
 from hexapla.base.errors import InputError
+from hexapla.base.parallel import chunks, map_in_order
 from hexapla.base.progress import log
+from hexapla.corpus.segment import Segment
 from hexapla.features.candidate.plain import Features, plain_features
 from hexapla.features.candidate.record import Records, records_of
 from hexapla.features.language_model import LanguageModel, train_language_model
@@ -39,6 +41,8 @@ class Describer(Struct, frozen=True):
 
     def describe(self, batch: Batch, consensus: Features) -> Floats:
         """[candidate, feature]"""
+        for name in sorted(set(self.usual_scores).difference(score_names(batch))) if len(batch.text_of) else ():
+            _report_missing(name)
         found = self._fixed(batch, consensus, _groups(self.names)) | self._learned(batch)
         return np.column_stack([found[name] for name in self.names])
 
@@ -75,18 +79,30 @@ def fit_describer(
     """The describer, and the batch's own features, for which no segment's fold lent its references or judgments."""
     learn = _learner(batch, targets, settings)
     whole = learn(np.ones(len(folds), bool))
-    found = whole._fixed(batch, consensus, {"surface", "source", "rivals"})
-    learned = {name: np.zeros_like(values) for name, values in whole._learned(batch).items()}
-    for fold in np.unique(folds):
-        held_out = folds[batch.segment_of] == fold
-        for name, values in learn(folds != fold)._learned(batch).items():
-            if name in learned:
-                learned[name][held_out] = values[held_out]
-    found |= learned
+    blind = {fold: learn(folds != fold) for fold in np.unique(folds).tolist()}
+
+    def describe(segments: list[Segment], first: int) -> Features:
+        part, candidates = Batch(segments), slice(*batch.bounds[[first, first + len(segments)]])
+        given = {name: values[candidates] for name, values in consensus.items()}
+        fixed = whole._fixed(part, given, {"surface", "source", "rivals"})
+        return fixed | _held_out(part, folds[batch.segment_of[candidates]], whole, blind)
+
+    parts = list(chunks(batch.segments, Segment.work))  # the whole corpus's n-gram tables would be 50 times its size
+    described = list(map_in_order(describe, parts, bounds_of(map(len, parts)).tolist()))
+    found = {name: np.concatenate([part[name] for part in described]) for name in described[0]}
     if unknown := [pattern for pattern in settings.only if not _matching(found, [pattern])]:
         raise InputError(f"There is no feature or group '{unknown[0]}' here; choose from all, {', '.join(found)}")
     names = settings.among(found, usual)
     return whole.narrowed(names), np.column_stack([found[name] for name in names])
+
+
+def _held_out(batch: Batch, folds: Ints, whole: Describer, blind: dict[int, Describer]) -> Features:
+    """The `whole` describer's learned features, each candidate's from the one that is blind to its fold."""
+    by_fold = {fold: blind[fold]._learned(batch) for fold in np.unique(folds).tolist()}
+    return {
+        name: np.select([folds == fold for fold in by_fold], [own.get(name, 0.0) for own in by_fold.values()])
+        for name in whole._learned(batch)
+    }
 
 
 def own_scores(batch: Batch, name: str) -> Floats:
@@ -138,8 +154,6 @@ def _filled(batch: Batch, name: str, usual: float) -> Floats:
     """A candidate without the score counts as average for its segment."""
     scores = own_scores(batch, name)
     known = np.isfinite(scores)
-    if len(scores) and not known.any():
-        _report_missing(name)
     counts = batch.per_segment(known * 1.0)
     means = np.where(counts > 0, batch.per_segment(np.nan_to_num(scores)) / np.maximum(counts, 1), usual)
     return np.where(known, scores, means[batch.segment_of])
