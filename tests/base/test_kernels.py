@@ -52,6 +52,18 @@ def test_a_change_in_what_a_kernel_uses_is_compiled(folder, monkeypatch):
     assert kernel(twice)(1) == 10
 
 
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9], lambda data: data[:16] + bytes(900)])
+def test_a_damaged_file_is_compiled_again(folder, damage):
+    def thrice(value) -> int:
+        return 3 * value
+
+    kernel(thrice)(1)
+    (path,) = folder.iterdir()
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    assert kernel(thrice)(2) == 6
+    assert path.read_bytes() != damaged
+
+
 def test_a_kernel_that_allocates_is_right_and_is_not_kept(folder):
     def distinct(values) -> int:
         return len(np.unique(values))

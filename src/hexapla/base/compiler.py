@@ -9,8 +9,8 @@ import numba
 import numpy as np
 from llvmlite import binding as llvm
 
+from hexapla.base.errors import InputError
 from hexapla.base.jit import Kernel, Kind, this_machine
-from hexapla.base.progress import log
 
 # Places of pointers in NumPy's PyArrayObject. Asking Python for them would take longer than most kernels do.
 _DATA = object.__basicsize__ // ctypes.sizeof(ctypes.c_void_p)
@@ -19,7 +19,8 @@ _SHAPE, _STRIDES = _DATA + 2, _DATA + 3
 
 def compiled(kernel: Kernel, kinds: list[Kind], name: str) -> tuple[bytes, bool]:
     """An object file with one C function, of numbers and NumPy's array objects; and whether it runs without numba."""
-    _announce()
+    if numba.config.DISABLE_JIT:
+        raise InputError("hexapla has to compile its kernels once; run it one time without NUMBA_DISABLE_JIT")
     entry = _entry(kernel, kinds)
     module = llvm.parse_assembly(entry.inspect_llvm())
     for symbol in (*module.functions, *module.global_variables):
@@ -35,11 +36,6 @@ def compiled(kernel: Kernel, kinds: list[Kind], name: str) -> tuple[bytes, bool]
 
 
 @cache
-def _announce() -> None:
-    log.info("Compiling kernels for this machine. This happens once per install.")
-
-
-@cache
 def _jitted(kernel: Kernel) -> Any:
     """The kernel as numba wants it: calling other compiled functions."""
     names = {name: _jitted(x) if isinstance(x, Kernel) else x for name, x in kernel.outer_names().items()}
@@ -49,6 +45,10 @@ def _jitted(kernel: Kernel) -> Any:
 
 
 def _entry(kernel: Kernel, kinds: list[Kind]) -> Any:
+    """A C function has a fixed list of parameters, so its source is written out. For a vector and a number, it is:
+
+    lambda x0, x1: kernel(carray(x0[_DATA], (carray(x0[_SHAPE], 1, np.intp)[0],), np.float64), x1)
+    """
     parameters = [f"x{at}" for at in range(len(kinds))]
     source = f"lambda {', '.join(parameters)}: kernel({', '.join(map(_unpacked, parameters, kinds))})"
     names = {"kernel": _jitted(kernel), "np": np, "carray": numba.carray, "strided": np.lib.stride_tricks.as_strided}

@@ -19,10 +19,12 @@ import numpy as np
 from llvmlite import binding as llvm
 
 from hexapla.base.atomic import write_atomically
+from hexapla.base.progress import log
 
 F = TypeVar("F", bound=Callable[..., object])
 
 _COMPILER = Path(__file__).with_name("compiler.py")
+_CHECKSUM_BYTES = 16
 _LOCK = threading.Lock()  # LLVM serves one thread at a time
 
 
@@ -57,7 +59,8 @@ class Kernel:
 def kernel(function: F) -> F:
     """For a function of arrays and numbers that returns nothing or an integer, or that only other kernels call.
 
-    It must not raise. Nor should it allocate: that needs numba's runtime, and so a compilation in every run.
+    Indices are not checked, and it must not raise. Nor should it allocate: that needs numba's runtime,
+    and so a compilation in every run.
     """
     return cast(F, Kernel(cast(FunctionType, function)))
 
@@ -90,7 +93,7 @@ def _linked(kernel: Kernel, kinds: list[Kind]) -> Callable[..., int | None]:
 
 
 def _ingredients(kernel: Kernel) -> Iterator[object]:
-    """All that its machine code follows from, so that no edit can leave a stale one in use."""
+    """Its code and that of the kernels and constants that it names, so that an edit to any is compiled."""
     code = kernel.function.__code__
     yield code.co_code, code.co_consts, code.co_names
     for value in kernel.outer_names().values():
@@ -101,19 +104,38 @@ def _ingredients(kernel: Kernel) -> Iterator[object]:
 
 
 def _machine_code(kernel: Kernel, kinds: list[Kind], name: str) -> bytes:
+    """A kept file starts with its checksum, since linking a damaged one would crash the process."""
     for folder in _folders():
         with suppress(OSError):
-            return (folder / f"{name}.o").read_bytes()
+            stored = (folder / f"{name}.o").read_bytes()
+            if stored.startswith(_checksum(code := stored[_CHECKSUM_BYTES:])):
+                return code
     from hexapla.base.compiler import compiled
 
+    _tell("Compiling kernels for this machine. This happens once per install.")
     code, stands_alone = compiled(kernel, kinds, name)
-    for folder in _folders() if stands_alone else ():
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            with write_atomically(folder / f"{name}.o") as file:
-                file.write(code)
-            break
+    if stands_alone and not any(_kept(folder / f"{name}.o", _checksum(code) + code) for folder in _folders()):
+        _tell("No folder can keep the kernels, so every run compiles them. Set XDG_CACHE_HOME to a writable one.")
     return code
+
+
+def _checksum(code: bytes) -> bytes:
+    return hashlib.sha256(code).digest()[:_CHECKSUM_BYTES]
+
+
+def _kept(path: Path, data: bytes) -> bool:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with write_atomically(path) as file:
+            file.write(data)
+    except OSError:
+        return False
+    return True
+
+
+@cache
+def _tell(message: str) -> None:
+    log.info(message)
 
 
 def _folders() -> Iterator[Path]:
