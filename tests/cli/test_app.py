@@ -16,6 +16,10 @@ def test_the_version():
     assert hexapla("--version").stdout == f"hexapla {version('hexapla')}\n"
 
 
+def test_a_misspelt_command_gets_a_hint():
+    assert "Did you mean 'train'?" in hexapla("trian", status=2).stderr
+
+
 def test_a_reader_that_has_gone_is_no_fault():
     reader, writer = os.pipe()
     os.close(reader)

@@ -20,9 +20,9 @@ def check_unpacked(name: object, size: int, packed: int, *, whole: bool) -> None
         raise InputError(f"{name}: unpacks to over the limit of {EXPANSION} times its size; unpack it yourself")
 
 
-def check_segment(source: str, texts: Sequence[str]) -> None:
+def check_segment(source: str, texts: Sequence[str], references: Sequence[str] = ()) -> None:
     """For text that came through the API. File readers refuse earlier, where they can name the line."""
     if len(texts) > CANDIDATES:
         raise InputError(f"A segment has {len(texts):,} candidates, and the limit is {CANDIDATES:,}; keep the best")
-    if max(len(source), max(map(len, texts), default=0)) > SEGMENT_CHARACTERS:
+    if max(map(len, (source, *texts, *references))) > SEGMENT_CHARACTERS:
         raise InputError(f"A text is longer than the limit of {SEGMENT_CHARACTERS:,} characters; split it")

@@ -1,34 +1,48 @@
 """A bounded random sample of a corpus of any length, drawn in one pass."""
 
 import heapq
+import math
 import random
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hexapla.corpus.folds import BLOCK_LINES, FOLDS
+from hexapla.corpus.folds import BLOCK_LINES
 from hexapla.corpus.segment import Segment
 
 _LONGEST_RUN = 1 / 40  # of the bound, so that every fold gets several runs of the longest segments too
+_FEWEST_SEGMENTS = 100  # however large they are, or there would be too few to learn from
 
 
 class Bound(NamedTuple):
     segments: int
-    characters: int  # a candidate counts as at least 100
+    characters: int
+    candidates: float = math.inf
 
     def share_of(self, segment: Segment) -> float:
-        return max(segment.size(), 100 * len(segment.texts)) / self.characters
+        return max(segment.size() / self.characters, len(segment.texts) / self.candidates)
+
+
+# What each part of training learns from. The router is cheap, and gains from every segment. A picker has to assess each
+# one. The memory's bound also limits the model's size, and the time that a segment takes.
+ROUTED = Bound(100_000, 100_000_000, 1_000_000)
+PICKED = Bound(10_000, 20_000_000, 250_000)
+REMEMBERED = Bound(5_000, 10_000_000)
 
 
 def sample_of(segments: Iterable[Segment], bound: Bound) -> dict[int, Segment]:
     """By place, in order: runs of neighbours that together keep to the bound.
 
     Judged segments, those with references only and the rest each have the bound to themselves, so that none of these
-    crowds out a dearer kind.
+    crowds out a dearer kind. Beyond that, the first segment of each engine is kept, wherever it joins.
     """
     judged, referenced, bare = draws = [_Draw(bound) for _ in range(3)]
+    firsts = {}
     for at, segment in enumerate(segments):
-        (judged if segment.judgments else referenced if segment.references else bare).add(at, segment)
-    return dict(sorted(item for draw in draws for item in draw.finish()))
+        draw = judged if segment.judgments else referenced if segment.references else bare
+        draw.add(at, segment)
+        if draw.is_debut(segment):
+            firsts[at] = segment
+    return dict(sorted((firsts | dict(item for draw in draws for item in draw.finish())).items()))
 
 
 class _Draw:
@@ -38,8 +52,15 @@ class _Draw:
         self._bound, self._chance = bound, random.Random(0)
         self._runs: list[tuple[float, float, list[tuple[int, Segment]]]] = []  # a heap of rank, share and segments
         self._open: list[tuple[int, Segment]] = []
-        self._open_share = self._share = self._floor = 0.0
+        self._open_share = self._share = 0.0
         self._count = 0
+        self._floor = 0.0  # the highest rank that has had to go; a later run below it would have gone too
+        self._engines: set[str | None] = set()
+
+    def is_debut(self, segment: Segment) -> bool:
+        known = len(self._engines)
+        self._engines.update(segment.engines)
+        return len(self._engines) > known
 
     def add(self, at: int, segment: Segment) -> None:
         self._open.append((at, segment))
@@ -57,6 +78,6 @@ class _Draw:
             heapq.heappush(self._runs, (rank, self._open_share, self._open))
             self._count, self._share = self._count + len(self._open), self._share + self._open_share
         self._open, self._open_share = [], 0.0
-        while (self._count > self._bound.segments or self._share > 1) and len(self._runs) > 2 * FOLDS:
+        while self._count > self._bound.segments or (self._share > 1 and self._count > _FEWEST_SEGMENTS):
             self._floor, share, run = heapq.heappop(self._runs)
             self._count, self._share = self._count - len(run), self._share - share

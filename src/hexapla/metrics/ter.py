@@ -39,13 +39,16 @@ def _edits_of(tokens: Tokens, outputs: Ints, references: Ints) -> Ints:
     rows, columns = tokens.counts()[outputs], tokens.counts()[references]
     slopes = columns / np.maximum(rows, 1)
     bands = np.where(slopes > 2 * BAND, np.ceil(slopes / 2 + BAND), BAND)
-    widths = np.minimum(2 * bands + np.ceil(slopes), columns) + 3  # with unreached cells at both ends
+    # A stored row has room for the band, for its drift to the next row, and for unreached cells at both ends.
+    widths = np.minimum(2 * bands + np.ceil(slopes), columns) + 3
     pairs = np.column_stack([outputs, references, bands, widths]).astype(np.int64)
-    longest, edits = int(tokens.counts().max()) + 1, rows + columns  # as they stay where one side is empty
-    matrices = np.empty((3, int(((rows + 1) * widths).max())), np.int32)
+    longest = int(tokens.counts().max()) + 1
+    drafts = np.empty((2, longest), np.uint64)  # the output as shifted so far, and with one more shift
+    spans, links = np.zeros((longest, 3), np.int64), np.empty((3, longest), np.int64)
+    cells = np.empty((3, int(((rows + 1) * widths).max())), np.int32)  # three banded matrices
     shifts = np.empty((MOST_TRIALS + LONGEST_BLOCK + 1, 3), np.int64)
-    scratch = np.empty((2, longest), np.uint64), np.zeros((longest, 3), np.int64), np.empty((3, longest), np.int64)
-    _count_edits(tokens.keys, tokens.bounds, pairs, *scratch, matrices, shifts, edits)
+    edits = rows + columns  # as they stay where one side is empty
+    _count_edits(tokens.keys, tokens.bounds, pairs, drafts, spans, links, cells, shifts, edits)
     return edits
 
 
@@ -62,12 +65,12 @@ def _count_edits(
     edits: Ints,
 ) -> None:
     for pair in range(len(pairs)):
-        given = keys[bounds[pairs[pair, 0]] : bounds[pairs[pair, 0] + 1]]
-        wanted = keys[bounds[pairs[pair, 1]] : bounds[pairs[pair, 1] + 1]]
+        output, reference, band, width = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2], pairs[pair, 3]
+        given, wanted = keys[bounds[output] : bounds[output + 1]], keys[bounds[reference] : bounds[reference + 1]]
         if len(given) and len(wanted):
             for at in range(len(given)):
                 drafts[0, at] = given[at]
-            _lay_out(len(given), len(wanted), pairs[pair, 2], pairs[pair, 3], spans, cells)
+            _lay_out(len(given), len(wanted), band, width, spans, cells)
             edits[pair] = _edits(drafts[0][: len(given)], drafts[1][: len(given)], wanted, spans, links, cells, shifts)
 
 

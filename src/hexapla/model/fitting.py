@@ -141,4 +141,4 @@ def check_method(
         if settings.features != FeatureSettings() and not any(segment.judgments for segment in segments):
             raise InputError("Candidate features serve the tournament and human judgments; add --method tournament")
     for segment in segments:
-        check_segment(segment.source, (*segment.texts, *segment.references))
+        check_segment(segment.source, segment.texts, segment.references)

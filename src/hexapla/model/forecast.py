@@ -37,8 +37,8 @@ class Forecast(Struct, frozen=True):
             return f"Cross-validation shows no gain from combining: {gains}. The model keeps to {best}."
         if self.by_foresight:
             return (
-                f"The picks' own ratings cannot tell ({gains}), but held-out scores foretell the ratings of all "
-                "candidates better than the engine's name does, so the model compares."
+                f"The ratings are too few to measure the gain over {best}: {gains}. Still, on held-out segments "
+                "the model predicts ratings better than the engines' averages do, so it chooses for each segment."
             )
         return f"Expect {gains} over {best}, by cross-validation on {self.segments:,} segments."
 

@@ -11,21 +11,19 @@ from hexapla.base.progress import log
 from hexapla.corpus.choice import Choice
 from hexapla.corpus.folds import folds_of
 from hexapla.corpus.language import LanguagePair, as_pair
-from hexapla.corpus.sampling import Bound, sample_of
+from hexapla.corpus.sampling import PICKED, ROUTED, sample_of
 from hexapla.corpus.segment import Segment, engines_in
 from hexapla.methods.human.foresight import foresight
 from hexapla.methods.objective import DEFAULT_METRICS, Objective
 from hexapla.methods.routing.training import RouterSettings, by_engine, check_settings, fit_router
 from hexapla.methods.tournament.settings import TournamentSettings
+from hexapla.model.budget.policy import Policy
 from hexapla.model.budget.training import check_prices, fit_policy
 from hexapla.model.decision import pick
 from hexapla.model.fitting import Fit, aims_at_people, fit_picker, known_gains, objective_of
 from hexapla.model.forecast import FEWEST_SEGMENTS, Forecast, forecast_of
 from hexapla.model.learning.experience import Experience, Recipe
 from hexapla.model.model import BestEngine, Model, fingerprints_of
-
-# The router is cheap and gains from every segment. A picker has to assess each one, and has learned all it can sooner.
-ROUTED, PICKED = Bound(100_000, 100_000_000), Bound(10_000, 20_000_000)
 
 
 def train(
@@ -39,7 +37,10 @@ def train(
     prices: Mapping[str, float] | None = None,
 ) -> Model:
     """Learn from references, judgments or both. `prices` are for a million source characters."""
-    segments = list(sample_of((segment for segment in segments if segment.texts), ROUTED).values())
+    drawn = sample_of((segment for segment in segments if segment.texts), ROUTED)
+    segments = list(drawn.values())
+    if len(segments) <= max(drawn, default=-1):
+        log.info(f"Learning from a sample of {len(segments):,} segments.")
     recipe = Recipe(method, metrics, tournament or TournamentSettings(), router or RouterSettings(), prices or {})
     return replace(fit_model(segments, as_pair(language), recipe), experience=Experience.of(segments, recipe).packed())
 
@@ -62,7 +63,7 @@ def fit_model(
     )
     whole = fit.objective if len(sample) == len(segments) else objective_of(segments, language, recipe.metrics, weights)
     forecast, fingerprints = _forecast(fit), np.unique(fingerprints_of(segments))
-    model = replace(fit.model, engines=whole.ranking, forecast=forecast, fingerprints=fingerprints)
+    model = replace(fit.model, forecast=forecast, fingerprints=fingerprints)
     if may_fall_back and not forecast.pays:
         model = replace(model, picker=BestEngine())
     if model.engines:
@@ -115,28 +116,28 @@ def _forecast(fit: Fit) -> Forecast:
 
 
 def _with_routing(fit: Fit, whole: Objective, drawn: Ints, recipe: Recipe) -> Model:
-    """The router learns from the `whole`, and the budget from the fit's segments, which are `drawn` from that."""
-    model, engines = fit.model, fit.model.engines
-    gains = by_engine(whole.segments, engines, known_gains(whole))
+    """The router learns from the `whole`, of which the fit's segments are those at the places `drawn`."""
+    model, gains = fit.model, by_engine(whole.segments, fit.model.engines, known_gains(whole))
     known = np.asarray(np.isfinite(gains).any(1))
     if not known[drawn].any():
         return model
-    folds = folds_of([segment.source for segment in whole.segments])[known]
-    routed = fit_router(
-        list(compress(whole.segments, known)), model.language, engines, gains[known], folds, recipe.router
-    )
+    folds, labelled = folds_of([segment.source for segment in whole.segments]), list(compress(whole.segments, known))
+    routed = fit_router(labelled, model.language, model.engines, gains[known], folds[known], recipe.router)
     log.info(routed.router.summary())
-    model, own = replace(model, router=routed.router), np.flatnonzero(known[drawn])
-    expected = routed.expected_gains[(np.cumsum(known) - 1)[drawn[own]]]
-    scores = by_engine(fit.objective.segments, engines, fit.scores)[own]
+    expected = np.zeros(gains.shape)
+    expected[known] = routed.expected_gains
+    fit = fit._replace(model=replace(model, router=routed.router))
+    return replace(fit.model, policy=_policy(fit, gains[drawn], expected[drawn], recipe.prices))
+
+
+def _policy(fit: Fit, gains: Floats, expected: Floats, prices: Mapping[str, float]) -> Policy | None:
+    """`gains` and the router's held-out expectation of them are [segment, engine]."""
+    model, segments = fit.model, fit.objective.segments
+    scores = by_engine(segments, model.engines, fit.scores)
     if isinstance(model.picker, BestEngine):
         scores = np.where(np.isnan(scores), np.nan, expected)
 
     def engines_picked(places: Ints, cut: Sequence[Segment]) -> list[str | None]:
-        return [choice.engine for choice in fit._replace(model=model).choose(own[places], cut)]
+        return [choice.engine for choice in fit.choose(places, cut)]
 
-    segments, routed = [fit.objective.segments[at] for at in own.tolist()], routed._replace(expected_gains=expected)
-    policy = fit_policy(
-        segments, routed, gains[drawn[own]], scores, recipe.prices, engines_picked, compares=model.compares
-    )
-    return replace(model, policy=policy)
+    return fit_policy(segments, model.engines, expected, gains, scores, prices, engines_picked, compares=model.compares)

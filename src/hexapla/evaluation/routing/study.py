@@ -62,7 +62,7 @@ def _held_out(fit: Fit, objective: Objective, places: Ints) -> tuple[Trial, str]
     gains = by_engine(sample, model.engines, known_gains(objective))
     routed = fit_router(sample, model.language, model.engines, gains, folds)
     scores = by_engine(fit.objective.segments, model.engines, fit.scores)[places]
-    model = replace(model, policy=fit_policy(sample, routed, gains, scores))
+    model = replace(model, policy=fit_policy(sample, model.engines, routed.expected_gains, gains, scores))
     parts = []
     for fold in np.unique(folds):
         rest = np.flatnonzero(folds != fold)

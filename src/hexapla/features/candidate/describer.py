@@ -161,4 +161,4 @@ def _filled(batch: Batch, name: str, usual: float) -> Floats:
 
 @cache
 def _report_missing(name: str) -> None:
-    log.warning("The model was trained with the scores '%s', which segments lack; give --scores %s.tsv", name, name)
+    log.warning("Some segments lack the scores '%s', and count as average; give --scores %s.tsv for all", name, name)

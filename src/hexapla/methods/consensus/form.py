@@ -22,7 +22,7 @@ class FormFit:
         level = np.nansum(gains, axis=1, keepdims=True) / np.maximum(present.sum(1, keepdims=True), 1)
         rates = np.nan_to_num(gains - level) / sizes[:, None]
         rates -= present * (rates * weights).sum(0) / np.maximum((present * weights).sum(0), 1e-9)
-        rates /= np.sqrt((rates**2 * weights).sum() / (present * weights).sum()) + 1e-9
+        rates /= np.sqrt((rates**2 * weights).sum() / max((present * weights).sum(), 1e-9)) + 1e-9
         kernel = likeness(cosines, sizes, sizes)
         kernel[np.diag_indices(len(sizes))] += _PENALTY / np.maximum(weights[:, 0], 1e-6)
         self._inverse = _inverted(kernel)

@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hexapla.base.arrays import Bools, Bytes, Ints32, Keys
-from hexapla.corpus.sampling import Bound
 from hexapla.corpus.segment import Segment
 from hexapla.methods.consensus.levels import Level
 from hexapla.methods.consensus.postings import Postings, index
 from hexapla.text.batch import Batch
 
-REMEMBERED = Bound(5_000, 10_000_000)  # it limits the model's size, and the time that a segment takes
 MOST_ENTRIES = 200  # for one n-gram
 _VOTE_STEPS, _CELLS = 12, 100
 

@@ -15,12 +15,12 @@ from hexapla.base.arrays import Floats, Ints, ranges
 from hexapla.base.parallel import chunks, map_in_order, one_core_each
 from hexapla.base.progress import progress
 from hexapla.corpus.folds import FOLDS, blocks_of
-from hexapla.corpus.sampling import sample_of
+from hexapla.corpus.sampling import REMEMBERED, sample_of
 from hexapla.corpus.segment import Segment
 from hexapla.learners.network import averaged
 from hexapla.methods.consensus.consensus import Consensus, features_of
 from hexapla.methods.consensus.examples import fit_networks
-from hexapla.methods.consensus.lessons import REMEMBERED, distinct_pairs
+from hexapla.methods.consensus.lessons import distinct_pairs
 from hexapla.methods.consensus.study import fluency_of, study
 from hexapla.methods.consensus.tariff import tuned
 from hexapla.methods.consensus.untrained import untrained_consensus

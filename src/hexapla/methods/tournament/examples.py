@@ -1,12 +1,11 @@
 """A corpus as a tournament learns from it: held-out features of its candidates, and labelled pairs of them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hexapla.base.arrays import Floats, Ints
+from hexapla.base.arrays import Bools, Floats, Ints
 from hexapla.base.errors import InputError
 from hexapla.corpus.folds import folds_of
 from hexapla.corpus.language import LanguagePair
@@ -31,6 +30,19 @@ class Examples(NamedTuple):
     x: Floats  # [candidate, feature]
     folds: Ints  # each candidate's
     pairs: Pairs
+
+
+class _Drawn(NamedTuple):
+    """Pairs with their `Order`, and a random rank within the deciding step."""
+
+    first: Ints
+    second: Ints
+    steps: Ints
+    margins: Floats
+    ranks: Floats
+
+    def where(self, kept: Bools | Ints) -> "_Drawn":
+        return _Drawn(self.first[kept], self.second[kept], self.steps[kept], self.margins[kept], self.ranks[kept])
 
 
 def examples_of(
@@ -58,24 +70,22 @@ def examples_of(
 def labelled_pairs(batch: Batch, cascade: Cascade, gains: Floats | None, most: int | None) -> Pairs:
     """The pairs that the cascade orders. Past `most`, those of its early steps are kept first."""
     chance, worst = np.random.default_rng(0), np.inf
-    found: list[Sequence[NDArray[Any]]] = [(*np.zeros((3, 0), np.int64), *np.zeros((2, 0)))]
+    found = [_Drawn(*np.zeros((3, 0), np.int64), *np.zeros((2, 0)))]
     for one, other in rounds(batch):
         margins, steps = cascade.order(one, other)
         ranks = steps + chance.random(len(steps))
-        found.append([column[(steps >= 0) & (ranks < worst)] for column in (one, other, steps, margins, ranks)])
-        if most and sum(len(part[0]) for part in found) > 2 * most:
-            found = [_best(found, most)]
-            worst = found[0][-1].max()
-    first, second, steps, margins, _ = _best(found, most)
+        found.append(_Drawn(one, other, steps, margins, ranks).where((steps >= 0) & (ranks < worst)))
+        if most and sum(len(part.ranks) for part in found) > 2 * most:
+            found = [_lowest(found, most)]
+            worst = found[0].ranks.max()
+    first, second, steps, margins, _ = _lowest(found, most)
     stakes = np.zeros(len(first)) if gains is None else np.nan_to_num(gains[first] - gains[second])
     return Pairs(first, second, margins > 0, _weights(cascade, margins, steps, stakes))
 
 
-def _best(parts: Sequence[Sequence[NDArray[Any]]], most: int | None) -> list[NDArray[Any]]:
-    """Their columns joined, and cut down to the rows that are lowest in the last one."""
-    columns = list(map(np.concatenate, zip(*parts, strict=True)))
-    kept = np.sort(np.argsort(columns[-1])[:most])
-    return [column[kept] for column in columns]
+def _lowest(parts: Sequence[_Drawn], most: int | None) -> _Drawn:
+    joined = _Drawn(*map(np.concatenate, zip(*parts, strict=True)))
+    return joined.where(np.sort(np.argsort(joined.ranks)[:most]))
 
 
 def _weights(cascade: Cascade, margins: Floats, steps: Ints, stakes: Floats) -> Floats:

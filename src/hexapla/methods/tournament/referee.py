@@ -51,7 +51,8 @@ class Referee(Struct, frozen=True):
         """Each pair is put both ways round, so swapping two candidates flips the verdict exactly."""
         classifiers, vector = dict(zip(self.keys, self.classifiers, strict=True)), VECTORS[self.vector]
         if len(classifiers) == 1 and isinstance(line := classifiers[0], Linear) and vector.is_linear:
-            blank = np.zeros_like(x)  # then a margin is the difference of the two candidates' margins over a blank
+            # A linear verdict on a against b is a's verdict against a candidate of all zeros, less b's.
+            blank = np.zeros_like(x)
             leads = (line.predict(vector.build(x, blank)) - line.predict(vector.build(blank, x))) / 2
             return lambda first, second: leads[first] - leads[second]
 

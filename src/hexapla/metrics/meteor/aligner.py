@@ -29,12 +29,9 @@ def align_pairs(words: Ints, bounds: Ints, outputs: Ints, references: Ints, voca
     steps, places = int(lengths[references].max()), int(lengths[outputs].max())
     links, marks = np.empty((lengths[references].sum(), 2), np.int64), np.full(len(vocabulary.senses), -1)
     related, paths = np.empty((steps, places), np.uint8), np.empty((steps + 1, BEAM, 5), np.int64)
-    scratch = (
-        np.empty(places, np.int64),
-        np.empty((2, places // 64 + 1, BEAM), np.int64),
-        np.empty((2 * places, 2), int),
-    )
-    _align_pairs(words, bounds, outputs, references, *vocabulary, marks, related, paths, *scratch, links)
+    claims, options = np.empty(places, np.int64), np.empty((2 * places, 2), np.int64)
+    taken = np.empty((2, places // 64 + 1, BEAM), np.int64)
+    _align_pairs(words, bounds, outputs, references, *vocabulary, marks, related, paths, claims, taken, options, links)
     return links
 
 

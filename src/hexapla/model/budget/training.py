@@ -11,7 +11,7 @@ from hexapla.base.errors import InputError
 from hexapla.corpus.segment import Segment
 from hexapla.features.source.size import sizes_of
 from hexapla.learners.trees import Trees, fit_trees
-from hexapla.methods.routing.training import FEWEST_SEGMENTS, FittedRouter, by_engine, filled, lead
+from hexapla.methods.routing.training import FEWEST_SEGMENTS, by_engine, filled, lead
 from hexapla.model.budget.policy import (
     Calibration,
     Match,
@@ -50,7 +50,8 @@ class _Sample(NamedTuple):
 
 def fit_policy(
     segments: Sequence[Segment],
-    routed: FittedRouter,
+    ranking: tuple[str, ...],
+    expected: Floats,
     gains: Floats,
     scores: Floats,
     prices: Mapping[str, float] | None = None,
@@ -58,11 +59,11 @@ def fit_policy(
     *,
     compares: bool = True,
 ) -> Policy | None:
-    """`gains` and the picker's held-out `scores` are [segment, engine], in the router's order and NaN where missing.
+    """The router's `expected` gains, the real ones and the picker's `scores` are [segment, engine], as in `ranking`.
 
-    `pick` is needed with `prices`. Returns None where there is too little to learn from.
+    The last two are NaN where missing. `pick` is needed with `prices`. Returns None with too little to learn from.
     """
-    engines = routed.router.engines[:POOL]
+    engines = ranking[:POOL]
     gains, scores = gains[:, :POOL], scores[:, :POOL]
     check_prices(prices, engines)
     usable = np.flatnonzero(np.isfinite(gains).any(1))
@@ -70,7 +71,7 @@ def fit_policy(
         return None
     count = min(len(usable), _PRICED_SAMPLE if prices else _SAMPLE)
     places = usable[np.arange(count) * len(usable) // count]
-    sample = _sample(segments, places, engines, routed.expected_gains[:, :POOL], np.isfinite(gains))
+    sample = _sample(segments, places, engines, expected[:, :POOL], np.isfinite(gains))
     policy = _learn(sample, engines, _in_gain_units(scores[places], gains[places]))
     policy = replace(policy, compares=compares)
     thresholds, masks = zip(*_sweep(policy, sample, 2.0), strict=True)

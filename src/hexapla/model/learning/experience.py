@@ -7,10 +7,9 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hexapla.corpus.sampling import sample_of
+from hexapla.corpus.sampling import REMEMBERED, sample_of
 from hexapla.corpus.segment import Segment, engines_in
 from hexapla.features.source.describer import Resources
-from hexapla.methods.consensus.lessons import REMEMBERED
 from hexapla.methods.objective import DEFAULT_METRICS
 from hexapla.methods.routing.training import RouterSettings
 from hexapla.methods.tournament.settings import TournamentSettings

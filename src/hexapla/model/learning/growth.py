@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from hexapla.corpus.sampling import REMEMBERED
 from hexapla.corpus.segment import Segment
-from hexapla.methods.consensus.lessons import REMEMBERED, distinct_pairs
+from hexapla.methods.consensus.lessons import distinct_pairs
 from hexapla.methods.consensus.updating import updated_consensus
 from hexapla.methods.consensus.voters import voters_in
 from hexapla.model.fitting import aims_at_people

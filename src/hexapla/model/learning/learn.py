@@ -125,7 +125,7 @@ def _revised(
 def _offered(segments: Iterable[Segment], reviews: Reviews, retire: Collection[str]) -> list[Record]:
     records = [*map(Record, sampled(segments)), *(Record(one, reviewed=True) for one in sampled(reviews.segments))]
     for segment in (record.segment for record in records):
-        check_segment(segment.source, (*segment.texts, *segment.references))
+        check_segment(segment.source, segment.texts, segment.references)
     return without(records, retire)
 
 
