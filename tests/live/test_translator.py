@@ -51,7 +51,12 @@ def test_every_text_gets_its_own_answer(tmp_path_factory, texts, batch):
     ]
 
 
-def test_the_choice_is_the_one_that_combine_makes(tmp_path):
+@pytest.mark.parametrize("small_pieces", [False, True])
+def test_the_choice_is_the_one_that_combine_makes(tmp_path, monkeypatch, small_pieces):
+    if small_pieces:
+        monkeypatch.setattr("hexapla.model.untrained.PREFIX_CHARACTERS", 30_000)
+        monkeypatch.setattr("hexapla.live.choosing.PIECE_CHARACTERS", 30_000)
+
     def erring(turn):
         """Two engines agree on each text, and they take turns."""
         return lambda text: "a b c d e f" if (int(text[5:]) + turn) % 4 < 2 else f"a b c {' '.join('wxyz'[turn] * 3)}"

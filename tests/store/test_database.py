@@ -22,6 +22,11 @@ def test_files_are_private_and_kept_out_of_git(tmp_path):
     assert (tmp_path / "data" / ".gitignore").read_text() == "*\n"
 
 
+def test_temporary_data_stays_in_memory(tmp_path):
+    with closing(open_database(tmp_path / "a", STEPS)) as connection:
+        assert connection.execute("PRAGMA temp_store").fetchone() == (2,)  # SQLite's number for MEMORY
+
+
 def test_the_cache_gives_back_any_number_of_any_texts(tmp_path):
     texts = ["\0 after NUL", '"quoted\\"', "[1]", "12", "two\nlines", "\U0001f600", *map(str, range(1000))]
     answers = {number.to_bytes(2): text for number, text in enumerate(texts)}

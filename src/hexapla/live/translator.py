@@ -15,7 +15,7 @@ from hexapla.corpus.segment import Segment
 from hexapla.engines.engine import EngineError, Formality, Job
 from hexapla.live.blocking import run_blocking
 from hexapla.live.caller import Caller
-from hexapla.live.choosing import results_of
+from hexapla.live.choosing import Chooser
 from hexapla.live.config import Config
 from hexapla.live.estimates import estimate_of
 from hexapla.live.gathering import Route, Row, gather
@@ -47,6 +47,7 @@ class Translator:
         self.callers = {
             name: Caller(name, engine, self._cache, self.spending, secrets) for name, engine in config.engines.items()
         }
+        self._chooser = Chooser()
         self._budgets: dict[LanguagePair, tuple[Model, object, Budget]] = {}
         self._jobs = lru_cache(256)(self._find_jobs)
 
@@ -54,6 +55,7 @@ class Translator:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._chooser.close()
         if self._cache:
             self._cache.close()
 
@@ -84,7 +86,7 @@ class Translator:
     ) -> list[Result]:
         model = options.model or (self._blank_model if options.limited or options.first_only else None)
         async with aclosing(self._gathered(_checked(items), parse_pair(pair), options)) as chunks:
-            return await results_of(chunks, model, options)
+            return await self._chooser.results(chunks, model, options)
 
     async def fetch_async(self, items: Items, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
         everything = options._replace(model=None, budget=None, spend=None, match=None, first_only=False)

@@ -24,6 +24,7 @@ def open_database(path: Path, steps: Sequence[str], *, durable: bool = False) ->
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA temp_store = MEMORY")  # no text goes to a file in another folder
     except sqlite3.Error as error:
         connection.close()
         raise InputError(f"{path}: {error}; {_CURE}") from error

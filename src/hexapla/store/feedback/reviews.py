@@ -71,7 +71,6 @@ class FeedbackStore:
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
         self._connection = open_database(self._path, STEPS, durable=True)
-        self._connection.execute("PRAGMA temp_store = MEMORY")  # no text goes to a file in another folder
         self._lock = threading.RLock()
 
     def close(self) -> None:
