@@ -21,7 +21,8 @@ def read_xml(path: Path) -> etree._ElementTree:
     try:
         return etree.parse(BytesIO(data), parser)
     except (etree.XMLSyntaxError, OSError) as error:  # lxml reports a wrong encoding as an OSError
-        raise InputError(f"{path}: cannot be read as XML ({getattr(error, 'msg', error)}); mend it there") from error
+        cause = str(getattr(error, "msg", error)).replace("\n", "")
+        raise InputError(f"{path}: cannot be read as XML ({cause}); mend it there") from error
 
 
 def text_in(element: etree._Element) -> str:
