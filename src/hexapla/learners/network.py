@@ -10,9 +10,9 @@ from hexapla.base.arrays import Bools, Floats, Floats32
 from hexapla.base.jit import kernel
 
 UNITS = 16
-ROWS_SEEN, _MOST_PASSES = 600_000, 12
+_ROWS_SEEN, _MOST_PASSES = 1_500_000, 30  # with fewer, the result depends more on the seed
 _BLOCK = 256  # rows that go through the network together, within the fastest cache
-_BATCH_SIZES = (512, 1024, 4096)  # ever larger steps of data settle the weights, as a falling rate would
+_BATCH_SIZES = (512, 1024, 2048, 4096, 8192)  # ever larger ones settle the weights, as a falling rate would
 
 
 class Network(Struct, frozen=True):
@@ -46,7 +46,7 @@ def fit_network(rows: Floats32, labels: Bools, seed: int) -> Network:
     rows -= centre
     rows /= spread
     learner = MLPClassifier((UNITS,), learning_rate_init=0.01, shuffle=False, random_state=seed)
-    step = min(ROWS_SEEN, _MOST_PASSES * len(labels)) // len(_BATCH_SIZES)
+    step = min(_ROWS_SEEN, _MOST_PASSES * len(labels)) // len(_BATCH_SIZES)
     order = np.random.default_rng(seed).permutation(len(labels))
     for stage, size in enumerate(_BATCH_SIZES):
         drawn = order[(stage * step + np.arange(max(step, 10 * size))) % len(order)]

@@ -12,14 +12,14 @@ from hexapla.base.parallel import map_in_order
 from hexapla.base.progress import progress
 from hexapla.corpus.folds import FOLDS
 from hexapla.corpus.segment import Segment
-from hexapla.learners.network import ROWS_SEEN, Network, fit_network
+from hexapla.learners.network import Network, fit_network
 from hexapla.methods.consensus.consensus import Consensus
 from hexapla.methods.consensus.evidence import gather_evidence
 from hexapla.methods.consensus.levels import levels_of
 from hexapla.text.batch import Batch
 
 SUBSETS = 0.3  # the share of rows kept from the copies with engines hidden
-_MOST_ROWS = ROWS_SEEN * FOLDS // (FOLDS - 1)  # for a level; a network would not get to see more
+_MOST_ROWS = 800_000  # for a level, which bounds the memory that training takes
 
 
 class Examples(NamedTuple):
