@@ -162,3 +162,8 @@ def test_a_document_in_the_place_of_lines_is_named_as_the_cause(tmp_path, name, 
     tagged = put(tmp_path / "output.xml", "<b>One</b>\n<dataset>\n")
     with pytest.raises(InputError, match=complaint):
         lines.check_counts((path, len(LineFile(path))) for path in (tagged, put(tmp_path / name, content)))
+
+
+def test_a_segment_may_start_like_xml(tmp_path):
+    (tmp_path / "source.txt").write_text("<dataset> is missing\nSave\n")
+    assert list(LineFile(tmp_path / "source.txt")) == ["<dataset> is missing", "Save"]

@@ -133,6 +133,8 @@ u,deen-tutorial1,1000001,TGT,deu,eng,4,t,False,[],5,9
     marked = [SEGMENTS[0]._replace(source="CANARY GUID 0"), SEGMENTS[1]]
     assert values(read(text, "h.csv", marked)) == [[], [("a", 90), ("a", 70)]]
     assert values(read("u,b,0,TGT,deu,eng,55,5,9\n", "h.csv")) == [[("b", 55)], []]
+    with pytest.raises(InputError, match=r"line 3: 'TGT\.' is not a type"):
+        read(text.replace("v,a,1,TGT", "v,a,1,TGT."), "h.csv")
     with pytest.raises(InputError, match="item 1 is in two documents"):
         read("u,a,1,TGT,deu,eng,5,d,False,5,9\nu,a,1,TGT,deu,eng,5,e,False,5,9\n", "h.csv")
 

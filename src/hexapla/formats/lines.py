@@ -23,6 +23,7 @@ STANDARD_STREAM = Path("-")
 JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
 TABLES = (".tsv", ".csv", *JSON_LINES, *WORKBOOKS)
+_XML_SUFFIXES = (".xml", ".sgm", ".sgml", ".xlf", ".xliff", ".tmx")  # in any other file, a line may start like XML
 _XML_FILE = re.compile(r"\s*<(?:\?xml|dataset|xliff|tmx|(?:src|ref|tst)set)[\s>]")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BLOCK = 2**16  # below the limit on a segment, so only a line that spans blocks can be too long
@@ -88,7 +89,7 @@ class LineFile:
             self._held = spooled(self._blocks(), len)
         self._length = 0
         for block in self._blocks():
-            if not self._length and _XML_FILE.match(block):
+            if not self._length and suffix_of(path) in _XML_SUFFIXES and _XML_FILE.match(block):
                 raise InputError(f"{path}: {_not_lines('an XML or SGML document')}")
             self._length += block.count("\n")
 

@@ -16,6 +16,7 @@ from hexapla.formats.lines import read_text, stream_lines
 from hexapla.formats.tables.table import TITLE_ROWS, table_of
 
 _SCORE_ROW = re.compile(r'[^,;\t]*([,;\t])[^,;\t]*\1[ "]*[\d.]+[ "]*\1[ "]*(?:TGT|BAD|REF|CHK)[ "]*\1', re.IGNORECASE)
+_ITEM_TYPES = ("TGT", "BAD", "REF", "CHK", "SRC")  # all but the first are controls
 _SCORE_COLUMNS = ("user", "system", "item", "type", "source", "target", "score", "document", "end")
 _SUBMISSION = re.compile(r"\w+\.(.+?)(?:\.\d+)?\.[a-z]{2,3}-[a-z]{2,3}(?:\.txt)?")  # newstest2016.NAME.4517.de-en
 _NOT_RATINGS = re.compile(r"#incomplete|#dup|^canary$")
@@ -75,7 +76,12 @@ def _score_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, tu
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     try:
         for row in dropwhile(lambda title: not _SCORE_ROW.match(separator.join(title)), reader):
-            if any(row) and (kept := _score_row(row)):
+            if not any(row):
+                continue
+            if row[3].strip().upper() not in _ITEM_TYPES:
+                cure = f"write one of {', '.join(_ITEM_TYPES)}, or export it again"
+                raise InputError(f"{path}, line {reader.line_num}: '{row[3]}' is not a type of item; {cure}")
+            if kept := _score_row(row):
                 yield reader.line_num, kept
     except (csv.Error, IndexError) as error:
         raise InputError(f"{path}, line {reader.line_num}: not a whole row of scores; export it again") from error
