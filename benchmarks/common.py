@@ -28,7 +28,8 @@ def read(path):
 
 def write(path, lines):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    with path.open("wb") as file:  # a line at a time: this process's peak memory is a floor under its children's
+        file.writelines(f"{line}\n".encode() for line in lines)
 
 
 def distinct(lines, count):

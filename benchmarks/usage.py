@@ -1,6 +1,7 @@
 """What a whole process uses."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -24,5 +25,7 @@ def usage_of(command, **options):
         if process.returncode:
             messages.seek(0)
             sys.exit(messages.read())
+    if used.ru_maxrss <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+        print(f"The peak memory of {command[3]} is hidden by this process's own.", file=sys.stderr)
     unit = 1 if sys.platform == "darwin" else 1024
     return Usage(used.ru_utime + used.ru_stime, time.perf_counter() - start, used.ru_maxrss * unit / 1e6)
