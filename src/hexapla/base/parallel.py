@@ -53,7 +53,8 @@ def results_in_order(futures: Iterable[Future[R]], ahead: int) -> Iterator[R]:
 
 @contextmanager
 def one_core_each() -> Iterator[None]:
-    """Keep NumPy's linear algebra off its own threads, so that its sums are the same on any number of cores."""
+    """Keep linear algebra off its own threads, so that its sums are the same on any number of cores."""
+    import scipy.linalg  # noqa: F401  (it has a BLAS of its own, and only one that is loaded can be limited)
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1):
