@@ -37,11 +37,9 @@ def choose(
     return choices
 
 
-def choose_all(
-    segments: Iterable[Segment], model: Model, *, fuse: bool = False, guards: Sequence[Guard] = ()
-) -> list[Choice]:
+def choose_all(segments: Iterable[Segment], model: Model) -> list[Choice]:
     """Any number, a batch at a time and on all cores."""
-    work = partial(choose, model=model, fuse=fuse, guards=guards)
+    work = partial(choose, model=model)
     return list(chain.from_iterable(map_in_order(work, chunks(segments, Segment.work))))
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexapla.base.arrays import Floats, Ints, Ints32, Keys, owners_of, ranges
+from hexapla.base.arrays import Floats, Ints, Ints32, Keys, bounds_of, owners_of, ranges
 from hexapla.base.jit import kernel
 from hexapla.text.ngrams import NgramTable
 
@@ -23,7 +23,7 @@ def overlaps_of(table: NgramTable, group_bounds: Ints, weights: Floats) -> Overl
     groups, sizes = owners_of(group_bounds), np.diff(group_bounds)
     lowest, counts = group_bounds[groups], sizes[groups]
     first, second = np.repeat(np.arange(len(groups)), counts), ranges(lowest, counts)
-    starts = np.cumsum(counts) - counts - lowest  # the pair (i, j) is at `starts[i] + j`
+    starts = bounds_of(counts)[:-1] - lowest  # the pair (i, j) is at `starts[i] + j`
     bits = np.empty((sizes.max(initial=0), np.diff(table.row_bounds).max(initial=0) // 64 + 1), np.uint64)
     shared = np.zeros(len(first))
     _add_shared(table.rows_at, table.token_bounds, table.row_bounds, group_bounds, weights, starts, bits, shared)
