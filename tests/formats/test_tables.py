@@ -15,7 +15,8 @@ from hexapla.corpus.choice import Choice, Span
 from hexapla.corpus.segment import Segment
 from hexapla.formats.corpus import open_corpus, read_corpus
 from hexapla.formats.output import write_choices
-from hexapla.formats.tables import read_table, text_of, write_table
+from hexapla.formats.tables import read_table, write_table
+from hexapla.formats.tables.table import text_of
 
 HEADER = ["id", "source", "reference", "one", "two"]
 ROWS = [["7", 'Say "hi", Jo', "Sag „hi“; Jo", 'Sag "hi"', ""], ["8", "Größe", "4711", "a, b", "c"]]

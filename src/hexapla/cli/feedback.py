@@ -14,7 +14,7 @@ from hexapla.cli.options import live
 from hexapla.cli.options.corpus import CorpusOptions, corpus_options
 
 if TYPE_CHECKING:
-    from hexapla.formats.corpus import Corpus
+    from hexapla.formats.opened import Corpus
     from hexapla.store.feedback.records import Review
     from hexapla.store.feedback.reviews import FeedbackStore
 

@@ -16,7 +16,7 @@ from hexapla.cli.options.routing import price_option, prices_of
 if TYPE_CHECKING:
     from hexapla.corpus.language import LanguagePair
     from hexapla.corpus.segment import Segment
-    from hexapla.formats.corpus import Corpus
+    from hexapla.formats.opened import Corpus
     from hexapla.model.learning.learn import Reviews, Update
     from hexapla.model.learning.versions import Versions
     from hexapla.model.model import Model

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hexapla.base.progress import log, progress
 from hexapla.corpus.language import LanguagePair, check_trained_for, parse_pair
 from hexapla.corpus.segment import Segment
-from hexapla.formats.corpus import Corpus
+from hexapla.formats.opened import Corpus
 from hexapla.gateway.app import build_app, guarded_app
 from hexapla.gateway.review.wiring import corpus_routes
 from hexapla.gateway.server import listen, run

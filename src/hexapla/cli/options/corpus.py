@@ -10,7 +10,7 @@ from hexapla.base.errors import InputError
 from hexapla.cli import options
 
 if TYPE_CHECKING:
-    from hexapla.formats.corpus import Corpus
+    from hexapla.formats.opened import Corpus
 
 HELP = "CORPUS is a folder; a TSV, CSV, XLSX, JSON Lines, WMT XML or n-best file; or one file for each engine."
 

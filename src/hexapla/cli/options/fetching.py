@@ -15,7 +15,7 @@ from hexapla.cli.options.corpus import CorpusOptions
 from hexapla.corpus.language import LanguagePair
 
 if TYPE_CHECKING:
-    from hexapla.formats.corpus import Corpus
+    from hexapla.formats.opened import Corpus
 
 HELP = f"{CORPUS_HELP} It has references or judgments. With --config, it is a translation memory."
 Precheck = Callable[[list[str], LanguagePair], object]  # given the engines, it may refuse before a call is paid for
@@ -45,7 +45,7 @@ class Fetching(NamedTuple):
 
     def _fetch(self, memory: CorpusOptions, precheck: Precheck, usual: LanguagePair | None) -> "Corpus":
         from hexapla.corpus.segment import engines_in
-        from hexapla.formats.corpus import Corpus
+        from hexapla.formats.opened import Corpus
         from hexapla.live.config import load_config
         from hexapla.live.documents.sample import SAMPLE, fetch_candidates, sample_memory
         from hexapla.live.request import Options

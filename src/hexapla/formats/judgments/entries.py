@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from hexapla.base.errors import InputError
 from hexapla.base.progress import log
 from hexapla.corpus.segment import Judgment
-from hexapla.formats.tables import Table, text_of
+from hexapla.formats.tables.table import Table, text_of
 
 T = TypeVar("T")
 

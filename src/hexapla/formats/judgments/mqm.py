@@ -8,7 +8,7 @@ from pathlib import Path
 from hexapla.corpus.segment import Judgment, Segment
 from hexapla.formats.judgments.entries import Columns, Entry, as_name, folded
 from hexapla.formats.opened import Corpus, held, narrowed
-from hexapla.formats.tables import Table
+from hexapla.formats.tables.table import Table
 
 SEGMENT = ("seg_id", "globalSegId")
 _PENALTIES = {"critical": 5.0, "major": 5.0, "minor": 1.0, "neutral": 0.0, "no-error": 0.0}

@@ -12,7 +12,8 @@ from hexapla.formats.localisation.po import Po
 from hexapla.formats.localisation.tmx import Tmx
 from hexapla.formats.localisation.xliff1 import Xliff1
 from hexapla.formats.localisation.xliff2 import Xliff2
-from hexapla.formats.tables import Table, is_table, read_table, text_of
+from hexapla.formats.tables import is_table, read_table
+from hexapla.formats.tables.table import Table, text_of
 from hexapla.formats.xml import read_xml
 
 _PO = (".po", ".pot")

@@ -12,8 +12,8 @@ from hexapla.formats.lines import write_lines
 from hexapla.formats.localisation.codes import VERBATIM, plain
 from hexapla.formats.localisation.document import Status, Translation, Unit, settle
 from hexapla.formats.output import result_columns
-from hexapla.formats.tables import Table, is_table, text_of, write_table
-from hexapla.formats.tables.table import is_nested
+from hexapla.formats.tables import is_table, write_table
+from hexapla.formats.tables.table import Table, is_nested, text_of
 
 TARGET_NAMES = ("target", "target text", "translation")
 _TO_REVIEW = "needs-review"

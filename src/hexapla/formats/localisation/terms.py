@@ -16,8 +16,8 @@ from hexapla.formats.localisation.document import clean_tag, variant_of
 from hexapla.formats.localisation.markup import XML_LANG, Element, parent_of
 from hexapla.formats.localisation.plain import TARGET_NAMES
 from hexapla.formats.localisation.plurals import locale_of
-from hexapla.formats.tables import Table, read_table, text_of
-from hexapla.formats.tables.table import NoHeaderError
+from hexapla.formats.tables import read_table
+from hexapla.formats.tables.table import NoHeaderError, Table, text_of
 from hexapla.formats.xml import read_xml, text_in
 from hexapla.guards.glossary import Glossary, Term
 
