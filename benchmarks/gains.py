@@ -6,7 +6,7 @@ import numpy as np
 from common import corpora, data_folder, print_table
 
 import hexapla
-from hexapla.methods.mbr import mbr_choices
+from hexapla.evaluation.systems import mbr_choices
 
 PLAIN = str.maketrans("„“”«»「」‚‘’–—", '"' * 7 + "'" * 3 + "--")
 

@@ -5,11 +5,11 @@ from statistics import fmean
 from common import corpora, data_folder, print_table
 from sacrebleu import BLEU, CHRF
 
-from hexapla.corpus.language import parse_pair
-from hexapla.formats.corpus import read_corpus
-from hexapla.methods.objective import DEFAULT_METRICS, metric_objective
-from hexapla.model.combining import combine
+from hexapla.core.languages import parse_pair
+from hexapla.formats.opening import read_corpus
 from hexapla.model.training import train
+from hexapla.pipeline.combining import combine
+from hexapla.selection.objective import DEFAULT_METRICS, metric_objective
 
 
 def measure(corpus):

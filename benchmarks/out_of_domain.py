@@ -8,12 +8,12 @@ from itertools import pairwise
 from common import corpora, data_folder, print_table
 from sacrebleu import BLEU, CHRF
 
-from hexapla.corpus.folds import folds_of
-from hexapla.corpus.language import parse_pair
-from hexapla.corpus.segment import engines_in
-from hexapla.formats.corpus import read_corpus
-from hexapla.methods.objective import DEFAULT_METRICS, metric_objective
-from hexapla.methods.routing.training import by_engine, fit_router
+from hexapla.core.languages import parse_pair
+from hexapla.core.sampling import folds_of
+from hexapla.core.segment import engines_in
+from hexapla.formats.opening import read_corpus
+from hexapla.routing.router import by_engine, fit_router
+from hexapla.selection.objective import DEFAULT_METRICS, metric_objective
 
 PAIR = parse_pair("en-de")
 

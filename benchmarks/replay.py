@@ -1,4 +1,4 @@
-"""Lifelong learning, replayed: years of references in order, then human scores as reviews. It takes about ten minutes.
+"""Lifelong learning, replayed: years of references in order, then human scores as reviews. It takes about half an hour.
 
 Each batch is scored before anything learns from it. Times are CPU seconds of learning, after the first year.
 """
@@ -13,13 +13,12 @@ from common import corpora, data_folder, print_table
 from sacrebleu import BLEU, CHRF
 
 from hexapla import combine, learn, read_corpus, train
-from hexapla.corpus.language import parse_pair
-from hexapla.corpus.segment import engines_in
-from hexapla.methods.human.ratings import Ratings
-from hexapla.methods.objective import rating_objective
-from hexapla.model.learning.learn import Reviews
-from hexapla.store.feedback.priority import review_order
-from hexapla.store.feedback.records import Case, Review, Verdict, as_segments
+from hexapla.core.feedback import Case, Feedback, Review, Verdict
+from hexapla.core.languages import parse_pair
+from hexapla.core.segment import engines_in
+from hexapla.selection.objective import rating_objective
+from hexapla.selection.ratings import Ratings
+from hexapla.store.cases import review_priority
 
 PAIR, BATCH, BLOCK = "en-de", 100, 50
 REVIEWS, ROUNDS, SHUFFLES = 50, 5, 4
@@ -34,7 +33,7 @@ class Learner:
     def learn(self, segments=(), **options):
         if update := learn(self.model, segments, self.pair, start=self.start, **options):
             self.model, self.start = update.model, update.candidate
-            self.updates.append((update.took_over, update.retrained, update.news))
+            self.updates.append((update.took_over, update.news))
 
 
 def batches(segments, size):
@@ -100,9 +99,9 @@ def replay_years(years):
             for name, (texts, seconds) in runs.items()
         ],
     )
-    took_over, in_full, news = zip(*updates, strict=True)
+    took_over, news = zip(*updates, strict=True)
     print(
-        f"\nOf {len(updates)} updates, {sum(took_over)} took over and {sum(in_full)} trained in full.",
+        f"\nOf {len(updates)} updates, {sum(took_over)} took over.",
         *chain(*news),
         "\n",
     )
@@ -121,21 +120,25 @@ def learning_curve(pair, pool, test, order):
     """After each round of reviews, the mean human rating of the picks on the test half."""
     objective, learner, curve = rating_objective(test, Ratings(test).standard), Learner(pair), []
     for done in range(0, (ROUNDS + 1) * REVIEWS, REVIEWS):
-        places = objective.bounds[:-1] + [choice.candidate for choice in combine(test, learner.model)]
+        places = objective.bounds[:-1] + [choice.place for choice in combine(test, learner.model)]
         curve.append(float(objective.value(objective.statistics[places].sum(0))))
         if pool and len(curve) <= ROUNDS:
             choices = list(combine(pool, learner.model))
-            asked = set(order(pool, choices)[:REVIEWS])
-            reviews = [
-                (done + number, as_review(pair, pool[at], choices[at])) for number, at in enumerate(sorted(asked))
-            ]
-            learner.learn(reviews=Reviews(as_segments(reviews)))
+            asked = set(order(pair, pool, choices)[:REVIEWS])
+            reviews = {done + n: as_review(pair, pool[at], choices[at]) for n, at in enumerate(sorted(asked), 1)}
+            learner.learn(reviews=Feedback(reviews))
             pool = [segment for at, segment in enumerate(pool) if at not in asked]
     return curve
 
 
+def review_order(pair, segments, choices):
+    """As the review page hands them out."""
+    priorities = [review_priority(Case.of(pair, *both)) for both in zip(segments, choices, strict=True)]
+    return sorted(range(len(segments)), key=lambda at: -priorities[at])
+
+
 def shuffling(seed):
-    return lambda segments, choices: random.Random(seed).sample(range(len(segments)), len(segments))
+    return lambda pair, segments, choices: random.Random(seed).sample(range(len(segments)), len(segments))
 
 
 def replay_reviews(rated):

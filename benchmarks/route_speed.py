@@ -8,9 +8,8 @@ from pathlib import Path
 
 from common import HEXAPLA, corpora, data_folder, distinct, print_table, read, seconds, write
 
-from hexapla.features.language_model import train_language_model
-from hexapla.features.source.describer import LANGUAGE_MODEL_ORDER
-from hexapla.features.source.hard_words import behaviour_of
+from hexapla.routing.features import LANGUAGE_MODEL_ORDER, alignment_statistics
+from hexapla.text.language_model import train_language_model
 from hexapla.text.tokens import WORDS
 
 COUNT = int(sys.argv[2]) if len(sys.argv) > 2 else 100_000
@@ -36,7 +35,7 @@ def long_pairs(data):
 
 def training(pairs):
     tasks = {
-        "aligner": lambda some: behaviour_of(*map(WORDS, zip(*some, strict=True))),
+        "aligner": lambda some: alignment_statistics(*map(WORDS, zip(*some, strict=True))),
         "5-gram model": lambda some: train_language_model(WORDS([source for source, _ in some]), LANGUAGE_MODEL_ORDER),
     }
     for name, task in tasks.items():

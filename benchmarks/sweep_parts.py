@@ -9,10 +9,10 @@ from common import HEXAPLA, read, write
 from shapes import LANGUAGE
 
 import hexapla
-from hexapla.formats.corpus import open_corpus
+from hexapla.evaluation.systems import mbr_choices
+from hexapla.formats.opening import open_corpus
 from hexapla.formats.output import write_choices
-from hexapla.live.documents.job import FileJob
-from hexapla.methods.mbr import mbr_choices
+from hexapla.localisation.job import FileJob
 from hexapla.metrics.scoring import Scorer
 
 METRICS = ("bleu", "chrf", "chrf++", "ter", "per", "nist", "meteor")
@@ -66,7 +66,7 @@ def formats(site):
     if site.huge or not site.named:
         return
     corpus, segments = open_corpus(site.folder), _segments(site)
-    choices = [hexapla.Choice(one.texts[0], one.engines[0], 0, one.engines, ()) for one in corpus]
+    choices = [hexapla.Choice(one.texts[0], one.engines[0], 1, one.engines, ()) for one in corpus]
     for suffix in "tsv", "csv", "csv.gz", "jsonl", "xlsx":
         path = site.folder / f"table.{suffix}"
         yield f"write {suffix}", cpu_of(partial(write_choices, corpus, choices, path))

@@ -10,17 +10,17 @@ import numpy as np
 from common import corpora, data_folder, print_table
 from msgspec.structs import replace
 
-from hexapla.base.progress import progress
-from hexapla.corpus.language import parse_pair
-from hexapla.features.candidate.describer import FeatureSettings
-from hexapla.formats.corpus import read_corpus
-from hexapla.methods.objective import DEFAULT_METRICS, metric_objective
-from hexapla.methods.tournament.examples import USUAL_FEATURES, examples_of
-from hexapla.methods.tournament.round_robin import round_robin
-from hexapla.methods.tournament.settings import TournamentSettings
-from hexapla.methods.tournament.training import held_out_judge
-from hexapla.model.decision import pick
-from hexapla.model.fitting import fit_picker
+from hexapla.core.console import progress
+from hexapla.core.languages import parse_pair
+from hexapla.formats.opening import read_corpus
+from hexapla.model.fitting import fit_reranker
+from hexapla.selection.features import FeatureSettings
+from hexapla.selection.objective import DEFAULT_METRICS, metric_objective
+from hexapla.selection.ranking import pick
+from hexapla.selection.tournament.classifier import TournamentSettings
+from hexapla.selection.tournament.labels import USUAL_FEATURES, training_pairs
+from hexapla.selection.tournament.round_robin import round_robin
+from hexapla.selection.tournament.training import held_out_comparator
 
 BASE, EVERYTHING = TournamentSettings(vector="difference"), FeatureSettings(("all",))
 PAPER = FeatureSettings(("surface", "source", "fluency"))
@@ -39,7 +39,7 @@ SETTINGS = {
 
 def gains(fit, scores):
     objective = fit.objective
-    picks = objective.bounds[:-1] + [choice.candidate for choice in pick(objective.segments, scores, objective.ranking)]
+    picks = objective.bounds[:-1] + [choice.place for choice in pick(objective.segments, scores, objective.ranking)]
     ours, best = (objective.statistics[own].sum(0) for own in (picks, objective.following(objective.ranking)))
     return np.subtract(objective.scores(ours), objective.scores(best))
 
@@ -47,20 +47,22 @@ def gains(fit, scores):
 def measure(corpus):
     """For each row of the table: its gains, its pairwise accuracy and its CPU seconds."""
     segments, language = read_corpus(corpus / "train"), parse_pair(corpus.suffix[1:])
-    fit = fit_picker(segments, language)
-    worth = metric_objective(segments, language, DEFAULT_METRICS).gains
-    examples = examples_of(segments, language, fit.consensus.held_out, worth, replace(BASE, features=EVERYTHING))
+    fit = fit_reranker(segments, language)
+    importance = metric_objective(segments, language, DEFAULT_METRICS).gains
+    examples = training_pairs(
+        segments, language, fit.consensus.held_out, importance, replace(BASE, features=EVERYTHING)
+    )
     pairs = examples.pairs._replace(weights=np.ones(len(examples.pairs.weights)))
     accuracy = pairs.accuracy(lambda first, second: fit.scores[first] - fit.scores[second])
     yield "the default method", gains(fit, fit.scores), accuracy, 0
     for name, settings in SETTINGS.items():
         groups = settings.features.only or USUAL_FEATURES
-        columns = ["all" in groups or feature.split(".")[0] in groups for feature in examples.describer.names]
+        columns = ["all" in groups or feature.split(".")[0] in groups for feature in examples.extractor.names]
         start = time.process_time()
-        judge = held_out_judge(examples._replace(x=examples.x[:, columns]), settings)
-        scores = round_robin(examples.batch, judge)
+        comparator = held_out_comparator(examples._replace(x=examples.x[:, columns]), settings)
+        scores = round_robin(examples.batch, comparator)
         seconds = time.process_time() - start
-        yield name, gains(fit, scores), pairs.where(slice(None, None, 5)).accuracy(judge), seconds
+        yield name, gains(fit, scores), pairs.where(slice(None, None, 5)).accuracy(comparator), seconds
 
 
 def row(name, by_metrics, by_people):

@@ -12,7 +12,7 @@ from support.manual import PAGES, ROOT, blocks, commands, copy_examples, execute
 import hexapla
 from hexapla.cli import app
 from hexapla.engines.apertium import Apertium
-from hexapla.live.config import Config
+from hexapla.pipeline.config import Config
 
 # The benchmarks need WMT data, and the walkthrough has a test of its own.
 RUNNABLE = [page for page in PAGES if page.stem not in ("figures", "walkthrough") and blocks(page, "sh|python")]
@@ -20,7 +20,7 @@ GATEWAY = "http://127.0.0.1:8080"
 
 
 @pytest.fixture(scope="module")
-def desk(tmp_path_factory):
+def workspace(tmp_path_factory):
     """One folder for all pages, and the commands that have run in it: several pages train the same model."""
     folder = tmp_path_factory.mktemp("manual")
     copy_examples("examples", folder)
@@ -28,8 +28,8 @@ def desk(tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.stem)
-def test_the_code_runs(page, desk, monkeypatch):
-    folder, done = desk
+def test_the_code_runs(page, workspace, monkeypatch):
+    folder, done = workspace
     monkeypatch.chdir(folder)
     names = {}
     for kind, code in blocks(page, "sh|python"):
@@ -51,11 +51,31 @@ def run_python(code, names, folder):
         exec(code, names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_other_commands_parse(page):
-    shown = "".join(code for _, code in blocks(page, "console")).replace("\\\n", " ")
-    for _, name, *words in commands("\n".join(re.findall(r"^\$ hexapla .*", shown, re.MULTILINE))):
-        app.hexapla.get_command(None, name).make_context(name, list(takewhile(lambda word: word not in "|>&", words)))
+def shown_commands():
+    """Every hexapla command of a console block, with or without a prompt."""
+    for page in PAGES:
+        shown = "".join(code for _, code in blocks(page, "console")).replace("\\\n", " ")
+        for line in re.findall(r"^(?:\$ )?(hexapla .*)", shown, re.MULTILINE):
+            yield pytest.param(commands(line)[0], id=f"{page.stem}: {line[:40]}")
+
+
+@pytest.mark.parametrize("words", list(shown_commands()))
+def test_the_other_commands_parse(words):
+    _, name, *arguments = takewhile(lambda word: word not in "|>&", words)
+    assert app.hexapla.get_command(None, name).make_context(name, arguments).params
+
+
+def test_every_option_that_the_manual_names_exists():
+    real = {
+        spelling
+        for name in app.COMMANDS
+        for option in app.hexapla.get_command(None, name).params
+        for spelling in (*option.opts, *option.secondary_opts)
+    }
+    prose = re.sub(r"(?ms)^```.*?^```", "", "\n".join(page.read_text() for page in PAGES))
+    named = set(re.findall(r"(?:`|`hexapla [^`]* )(--[a-z][a-z-]*)", prose))
+    assert len(named) > 50
+    assert named - real == {"--use-fuzzy"}  # msgfmt's
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -78,11 +98,21 @@ def test_the_architecture_names_every_folder_and_only_real_files():
     assert [path.parent.name for path in source.glob("*/__init__.py") if f"`{path.parent.name}`" not in text] == []
     paths = re.findall(r"`(\w+/[\w/.]*)`", text)
     assert [path for path in paths if not ((source / path).exists() or (ROOT / path).exists())] == []
+    code = "\n".join(path.read_text() for path in source.rglob("*.py"))
+    names = re.findall(r"`([A-Za-z_][\w.]*)`", text)
+    assert [
+        name
+        for name in names
+        if name.split(".")[-1] not in code
+        and not name.startswith("NUMBA")
+        and name != "python"
+        and not (source / name).is_dir()
+    ] == []
 
 
 def test_every_public_name_loads_and_is_documented():
     text = (ROOT / "docs/python.md").read_text()
-    for name in dir(hexapla):
+    for name in hexapla.__all__:
         assert getattr(hexapla, name).__name__ == name
         assert re.search(rf"[`.]{name}\b", text), name
     assert [name for name in app.COMMANDS if not re.search(rf"^\|[^|]*`{name}`", text, re.MULTILINE)] == []

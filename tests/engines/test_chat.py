@@ -1,7 +1,7 @@
 import pytest
 
-from hexapla.engines.chat import messages_for, translation_in
 from hexapla.engines.engine import EngineError, Job
+from hexapla.engines.openai import messages_for, translation_in
 
 JOB = Job("en", "de")
 

@@ -13,10 +13,10 @@ from support.command import need
 from support.engines import config_of
 from support.gateway import free_port
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.engines.huggingface import HuggingFace
 from hexapla.engines.openai import OpenAI
-from hexapla.live.translator import Translator
+from hexapla.pipeline.translator import Translator
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

@@ -8,11 +8,11 @@ import pytest
 from support.command import need_program
 from support.engines import config_of, scripted
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
+from hexapla.core.segment import Segment
 from hexapla.engines.apertium import Apertium
 from hexapla.engines.command import Command
-from hexapla.live.request import Item
-from hexapla.live.translator import Translator
+from hexapla.pipeline.translator import Translator
 
 TRICKY = "𝑥 and/or ^y$"
 
@@ -78,7 +78,7 @@ def test_apertium_keeps_texts_apart_and_code_intact(tmp_path):
         "The {house} cat and %(dog)s": "El {house} gato y %(dog)s",
         "The house [1]  is\tred ~ \\ @ *\nThe dog": "La casa [1]  es\trojo ~ \\ @ *\nEl perro",
         "Is it red?": "Es rojo?",
-        Item('<a title="red house" hidden>The house</a> &amp; <br>', markup="html"): (
+        Segment('<a title="red house" hidden>The house</a> &amp; <br>', markup="html"): (
             '<a title="red house" hidden>La casa</a> &amp; <br>'
         ),
         "a\0b": "it cannot take the character NUL",

@@ -8,14 +8,15 @@ import pytest
 from support.engines import config_of
 from support.services import KEY, SERVICES, completion, stand_in
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair
+from hexapla.core.segment import Context, Segment
 from hexapla.engines.registry import engine_type
 from hexapla.guards.glossary import Glossary
-from hexapla.live import calls
-from hexapla.live.checkup import check_engines
-from hexapla.live.request import Item, Options
-from hexapla.live.translator import Translator
+from hexapla.pipeline import calls
+from hexapla.pipeline.checkup import check_engines
+from hexapla.pipeline.options import Options
+from hexapla.pipeline.translator import Translator
 
 every_service = pytest.mark.parametrize("service", SERVICES, indirect=True)
 
@@ -62,7 +63,7 @@ def test_long_texts_are_batched_by_size(service):
 @every_service
 def test_markup_comes_back_in_the_form_it_went(service):
     source = 'Don\'t <g1>stop</g1> <x2/> if a &lt; 3 &amp; b, &lt;script&gt; or &brand; <g1 id="3"/>'
-    assert texts_of(service.translate([Item(source, markup="xml"), Item(source, markup="html")])) == [source] * 2
+    assert texts_of(service.translate([Segment(source, markup="xml"), Segment(source, markup="html")])) == [source] * 2
 
 
 @every_service
@@ -188,7 +189,10 @@ def test_an_unsupported_language_is_named_after_few_calls(service):
 def test_deepl_gets_context_formality_and_one_stored_glossary(service):
     glossary = Glossary([("gate", "Tor"), ("gate", "Gatter"), ("key\tcard", "Karte")], LanguagePair("en", "de"))
     options = Options(formality="prefer_less", glossary=glossary)
-    service.translate([Item("Close the gate", "A farm"), Item("Open the gates", "A town")], options=options)
+    service.translate(
+        [Segment("Close the gate", context=Context("A farm")), Segment("Open the gates", context=Context("A town"))],
+        options=options,
+    )
     service.translate(["Paint the gate"], options=options)
     assert [stored["entries"] for stored in service.server.glossaries] == ["gate\tTor\nkey card\tKarte"]
     sent = {request.body["text"][0]: request.body for request in service.server.requests if "translate" in request.path}

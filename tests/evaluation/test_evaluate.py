@@ -8,18 +8,19 @@ from support.command import hexapla
 from support.corpora import EXAMPLE
 from support.files import corpus_folder, put
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair
-from hexapla.corpus.segment import Judgment, Segment, make_corpus
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, parse_pair
+from hexapla.core.segment import Judgment, Segment, make_corpus, numbered
 from hexapla.evaluation import verdict
 from hexapla.evaluation.evaluate import evaluate
+from hexapla.evaluation.report import as_html
 from hexapla.evaluation.results import Gain, Measure
-from hexapla.formats.corpus import read_corpus
-from hexapla.model.combining import combine
-from hexapla.model.training import cross_validate, train
-from hexapla.model.untrained import untrained_model
-from hexapla.report.page import as_html
-from hexapla.report.terminal import as_text
+from hexapla.evaluation.text import as_text
+from hexapla.formats.opening import read_corpus
+from hexapla.model.decision import untrained_model
+from hexapla.model.fitting import fit_reranker
+from hexapla.model.training import train
+from hexapla.pipeline.combining import combine
 
 PAIR = LanguagePair("en", "es")
 SCORERS = {"chrf": sacrebleu.CHRF(), "bleu": sacrebleu.BLEU(), "ter": sacrebleu.TER()}
@@ -86,8 +87,11 @@ def test_breakdowns_add_up(found, unseen):
     chrf = found.summary.measures[0]
     assert sum(found.summary.picked.values()) == pytest.approx(1, abs=1e-3)
     assert sum(band.segments for band in chrf.by_length) == len(unseen)
-    assert chrf.duels["combination"][chrf.best_engine] == chrf.gain
-    assert (chrf.duels["perfect"]["combination"].outcome, chrf.duels["combination"]["perfect"].outcome) == (
+    assert chrf.head_to_head["combination"][chrf.best_engine] == chrf.gain
+    assert (
+        chrf.head_to_head["perfect"]["combination"].outcome,
+        chrf.head_to_head["combination"]["perfect"].outcome,
+    ) == (
         "better",
         "worse",
     )
@@ -107,7 +111,7 @@ def test_training_data_gets_a_notice_and_no_verdict(corpus, model, found):
 
 def test_without_a_model_choices_are_held_out(corpus):
     found = evaluate(corpus[:150], language=PAIR)
-    assert found.choices == cross_validate(corpus[:150], PAIR)
+    assert found.choices == list(numbered(fit_reranker(corpus[:150], parse_pair(PAIR)).picks()))
     assert found.as_dict()["routing"]["segments"] == 150
     for shown in (as_text(found), as_html(found)):
         assert all(words in shown for words in ("by cross-validation", "Quality against cost", "Engines to drop"))

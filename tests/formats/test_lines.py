@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.files import corpus_folder, put
 
-from hexapla.base import limits
-from hexapla.base.errors import InputError
-from hexapla.corpus.segment import Segment
+from hexapla.core import limits
+from hexapla.core.errors import InputError
+from hexapla.core.segment import Segment
 from hexapla.formats import lines
-from hexapla.formats.corpus import open_corpus, read_corpus
 from hexapla.formats.lines import LineFile, read_lines, write_lines
+from hexapla.formats.opening import open_corpus, read_corpus
 
 
 @pytest.mark.parametrize(

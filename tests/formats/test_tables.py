@@ -10,17 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.files import corpus_folder, put
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.choice import Choice, Span
-from hexapla.corpus.segment import Segment
-from hexapla.formats.corpus import open_corpus, read_corpus
+from hexapla.core.errors import InputError
+from hexapla.core.segment import Choice, Context, Rejection, Segment, Span
+from hexapla.formats.opening import open_corpus, read_corpus
 from hexapla.formats.output import write_choices
 from hexapla.formats.tables import read_table, write_table
 from hexapla.formats.tables.table import text_of
 
 HEADER = ["id", "source", "reference", "one", "two"]
 ROWS = [["7", 'Say "hi", Jo', "Sag „hi“; Jo", 'Sag "hi"', ""], ["8", "Größe", "4711", "a, b", "c"]]
-CLEAN = [Segment(row[1], tuple(row[3:]), ("one", "two"), (row[2],)) for row in ROWS]
+CLEAN = [Segment(row[1], tuple(row[3:]), ("one", "two"), (row[2],), context=Context(key=row[0])) for row in ROWS]
 SUFFIXES = [".tsv", ".csv", ".xlsx", ".jsonl", ".csv.gz"]
 
 
@@ -41,7 +40,7 @@ def workbook(path, **sheets):
 
 
 def first_choices(corpus):
-    return (Choice(s.texts[0], s.engines[0], 0, s.engines, (1.0,) * len(s.texts), ("loop",)) for s in corpus)
+    return (Choice(s.texts[0], s.engines[0], 1, s.engines, (1.0,) * len(s.texts), ("loop",)) for s in corpus)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +116,9 @@ def test_roles_are_printed_and_engines_overrides_them(tmp_path, caplog):
     header = "String ID,source,Reference 2,reference,notes,words,DeepL,context"
     path = put(tmp_path / "a.csv", f"{header}\nhome.title,Hi,Tag,Hallo,short,1,Moin,Servus\n")
     with caplog.at_level(logging.INFO, "hexapla"):
-        assert read_corpus(path) == [Segment("Hi", ("Moin",), ("DeepL",), ("Hallo", "Tag"))]
+        assert read_corpus(path) == [
+            Segment("Hi", ("Moin",), ("DeepL",), ("Hallo", "Tag"), context=Context("Servus\nshort"))
+        ]
     assert "engines: DeepL; carried along: String ID, notes, words, context" in caplog.text
     assert read_corpus(path, engines=["context", "deepl"])[0].texts == ("Moin", "Servus")
 
@@ -199,7 +200,9 @@ def test_no_output_replaces_an_input(tmp_path):
 
 def test_explain(tmp_path, capsys):
     corpus = open_corpus(corpus_folder(tmp_path, ["s"], {"a": ["x"], "b": ["y"]}))
-    choice = Choice("y z", "b", 1, ("a", "b"), (2.0, 1.0), (), ((0, ("loop",)),), (Span("y ", "b"), Span("z", "a")))
+    choice = Choice(
+        "y z", "b", 2, ("a", "b"), (2.0, 1.0), (), (Rejection("a", 1, ("loop",)),), (Span("y ", "b"), Span("z", "a"))
+    )
     write_choices(corpus, [choice], explain=tmp_path / "why.jsonl")
     assert capsys.readouterr().out == "y z\n"
     assert json.loads((tmp_path / "why.jsonl").read_text()) == {

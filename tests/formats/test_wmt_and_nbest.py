@@ -1,9 +1,9 @@
 import pytest
 from support.files import put
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.segment import Segment
-from hexapla.formats.corpus import open_corpus, read_corpus
+from hexapla.core.errors import InputError
+from hexapla.core.segment import Context, Segment
+from hexapla.formats.opening import open_corpus, read_corpus
 from hexapla.formats.xml import read_xml
 
 WMT = """<?xml version="1.0" encoding="utf-8"?>
@@ -41,7 +41,12 @@ Generate test with beam=2: BLEU4 = 1.00
 def test_wmt_joins_on_ids_and_leaves_test_suites_unscored(tmp_path):
     corpus = open_corpus(put(tmp_path / "a.xml", WMT))
     assert (corpus.language, corpus.engines) == (("en", "de"), ("x", "y"))
-    assert list(corpus) == [
+    assert [(one.document, one.context) for one in corpus] == [
+        ("a", Context(key="1", after="Two")),
+        ("a", Context(key="2", before="Tea & cake")),
+        ("b", Context(key="1")),
+    ]
+    assert [one._replace(document="", context=Context()) for one in corpus] == [
         Segment("Tea & cake", ("Tee", ""), ("x", "y"), ("Tee & Kuchen",)),
         Segment("Two", ("Zwei",), ("y",)),
         Segment("Three", ("Drei",), ("x",)),

@@ -5,10 +5,10 @@ import pytest
 from support.engines import config_of, scripted
 from support.gateway import serving
 
-from hexapla.base.errors import InputError
-from hexapla.gateway.server import listen
+from hexapla.core.errors import InputError
+from hexapla.gateway.app import listen
 from hexapla.gateway.service import Gateway
-from hexapla.live.config import GatewaySettings
+from hexapla.pipeline.config import GatewaySettings
 
 ASKED = {"q": "Hello", "source": "en", "target": "de"}
 PAGE = "https://app.example.org"

@@ -9,7 +9,7 @@ from libretranslatepy import LibreTranslateAPI
 from support.command import need_program
 from support.gateway import serving
 
-from hexapla.live.config import load_config
+from hexapla.pipeline.config import load_config
 
 KEY = "a-key-for-the-tests"
 CONFIG = """

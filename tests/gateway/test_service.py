@@ -6,28 +6,29 @@ from concurrent.futures import ThreadPoolExecutor
 import deepl
 import httpx
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from starlette.exceptions import HTTPException
 from support.engines import Attentive, config_of, raising, scripted
 from support.gateway import serve_command, serving
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair
-from hexapla.corpus.segment import make_corpus
-from hexapla.engines.engine import EngineError, Next
-from hexapla.gateway import pairs
-from hexapla.gateway.protected import protect, restore
-from hexapla.gateway.service import Gateway, Order
-from hexapla.live.config import GatewaySettings, PairSettings
-from hexapla.model.file import save_model
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair
+from hexapla.core.segment import make_corpus
+from hexapla.engines.engine import EngineError
+from hexapla.engines.service import Recovery
+from hexapla.gateway import service
+from hexapla.gateway.service import ClientRequest, Gateway
+from hexapla.model.file import save_model, version_of
 from hexapla.model.training import train
+from hexapla.pipeline.config import GatewaySettings, PairSettings
+from hexapla.text.codes.markup import mask_protected
 
 PAIR = LanguagePair("en", "de")
 
 
-def order(*texts, source="en", target="de", **options):
-    return Order(texts, source, target, **options)
+def asked_for(*texts, source="en", target="de", **options):
+    return ClientRequest(texts, source, target, **options)
 
 
 def run(config, scenario):
@@ -52,7 +53,7 @@ def save_favouring(best, others, path, pair=PAIR):
 
 def test_with_no_model_the_first_engine_that_can_serve_is_asked(tmp_path):
     engines = [scripted("french", pairs=("en-fr",)), scripted("z"), scripted("a")]
-    (served,) = run(config_of(tmp_path, *engines), lambda gateway: gateway.translate(order("One")))
+    (served,) = run(config_of(tmp_path, *engines), lambda gateway: gateway.translate(asked_for("One")))
     assert (served.text, [len(engine.calls) for engine in engines]) == ("One (z)", [0, 1, 0])
 
 
@@ -60,9 +61,9 @@ def test_equal_requests_in_flight_share_one_call_and_one_cost(tmp_path):
     engine = scripted("a", delay=0.2, price=1e6, cache=False)
 
     async def scenario(gateway):
-        first = asyncio.create_task(gateway.translate(order("One")))
+        first = asyncio.create_task(gateway.translate(asked_for("One")))
         await asyncio.sleep(0.01)
-        others = asyncio.gather(*(gateway.translate(order("One")) for _ in range(20)))
+        others = asyncio.gather(*(gateway.translate(asked_for("One")) for _ in range(20)))
         await asyncio.sleep(0.01)
         first.cancel()  # a client that gives up takes nobody else's answer with it
         return [served for (served,) in await others]
@@ -79,7 +80,7 @@ def test_at_the_deadline_the_best_so_far_is_served(tmp_path, with_model):
     config = config_of(tmp_path, slow, scripted("quick"), pairs=named, gateway=GatewaySettings(deadline=0.1))
 
     async def scenario(gateway):
-        return [(await gateway.translate(order(text)))[0] for text in ("One", "Two")]
+        return [(await gateway.translate(asked_for(text)))[0] for text in ("One", "Two")]
 
     first, second = run(config, scenario)
     assert (first.text, first.result.errors) == ("One (quick)", {"slow": "no answer by the deadline"})
@@ -88,17 +89,17 @@ def test_at_the_deadline_the_best_so_far_is_served(tmp_path, with_model):
 
 def test_past_the_deadline_a_late_answer_beats_none(tmp_path):
     config = config_of(tmp_path, scripted("slow", delay=0.15), gateway=GatewaySettings(deadline=0.02))
-    assert run(config, lambda gateway: gateway.translate(order("One")))[0].text == "One (slow)"
+    assert run(config, lambda gateway: gateway.translate(asked_for("One")))[0].text == "One (slow)"
 
 
 def test_an_engine_is_used_again_after_an_outage(tmp_path):
-    engine = scripted("a", raising(EngineError("down", Next.STOP)))
+    engine = scripted("a", raising(EngineError("down", Recovery.STOP)))
 
     async def scenario(gateway):
         with pytest.raises(HTTPException, match=r"502.*a: down"):
-            await gateway.translate(order("One"))
+            await gateway.translate(asked_for("One"))
         engine.answer = str.upper
-        return await gateway.translate(order("One"))
+        return await gateway.translate(asked_for("One"))
 
     assert run(config_of(tmp_path, engine), scenario)[0].text == "ONE"
 
@@ -110,7 +111,7 @@ def test_many_clients_each_get_their_own_answer_with_one_engine_hanging_and_one_
 
     async def client(gateway, number):
         for text in (f"Text {number} {turn}" for turn in range(3)):
-            assert (await gateway.translate(order(text)))[0].text == f"{text} (good)"
+            assert (await gateway.translate(asked_for(text)))[0].text == f"{text} (good)"
 
     run(config, lambda gateway: asyncio.gather(*(client(gateway, number) for number in range(200))))
     assert len(engines[2].calls) < 300  # clients share batches
@@ -120,10 +121,10 @@ def test_a_guessed_source_is_left_to_engines_that_detect_and_strict_formality_to
     plain, attentive = scripted("plain"), scripted("attentive", kind=Attentive)
 
     async def scenario(gateway):
-        await gateway.translate(order("Where is the station?", source=None))
-        await gateway.translate(order("Where is the station?", source=None, formality="less", context="Travel"))
-        await gateway.translate(order("Hund", source=None, target="en-US"))
-        return await gateway.translate(order("Hund", source="de", target="de-DE"))
+        await gateway.translate(asked_for("Where is the station?", source=None))
+        await gateway.translate(asked_for("Where is the station?", source=None, formality="less", context="Travel"))
+        await gateway.translate(asked_for("Hund", source=None, target="en-US"))
+        return await gateway.translate(asked_for("Hund", source="de", target="de-DE"))
 
     assert run(config_of(tmp_path, plain, attentive), scenario)[0].text == "Hund"
     assert [job[:2] for _, job in plain.calls] == [("en", "de")]
@@ -137,9 +138,9 @@ def test_a_correction_is_served_with_no_call_and_traffic_reaches_the_recorders(t
     engine, recorded = scripted("a"), []
 
     def scenario(gateway):
-        gateway.corrections = lambda pair, order: {"One": "Eins"}
+        gateway.corrections = lambda pair, asked_for: {"One": "Eins"}
         gateway.recorders.append(recorded.extend)
-        return gateway.translate(order("One", "Two"))
+        return gateway.translate(asked_for("One", "Two"))
 
     assert run(config_of(tmp_path, engine), scenario) == recorded
     assert [(served.text, served.corrected) for served in recorded] == [("Eins", True), ("Two (a)", False)]
@@ -159,7 +160,7 @@ def test_the_monthly_cap_survives_a_restart(tmp_path):
 
 
 def test_a_replaced_model_takes_over_without_dropping_a_request(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(pairs, "SECONDS_BETWEEN_LOOKS", 0.01)
+    monkeypatch.setattr(service, "SECONDS_BETWEEN_LOOKS", 0.01)
     path = tmp_path / "model"
     config = config_of(tmp_path, scripted("a"), scripted("b"), pairs=save_favouring("a", ["b"], path))
 
@@ -176,7 +177,7 @@ def test_a_replaced_model_takes_over_without_dropping_a_request(tmp_path, monkey
         path.write_bytes(b"half a file")
         assert ask_until(lambda _: "keeping the files read before" in caplog.text)["model"] == old["model"]
         save_favouring("b", ["a"], path)
-        assert ask_until(lambda one: one["engine"] == "b")["model"] == pairs.version_of(path) != old["model"]
+        assert ask_until(lambda one: one["engine"] == "b")["model"] == version_of(path) != old["model"]
         metrics = client.get("/metrics").text
         asked = {"q": "One", "source": "en", "target": "de", "alternatives": 3}
         assert client.post("/translate", json=asked).json() == {
@@ -184,7 +185,7 @@ def test_a_replaced_model_takes_over_without_dropping_a_request(tmp_path, monkey
             "alternatives": ["One (a)"],
         }
     assert 'hexapla_chosen_total{engine="b"} 1.0' in metrics
-    assert f'hexapla_model{{pair="en-de",version="{pairs.version_of(path)}"}} 1.0' in metrics
+    assert f'hexapla_model{{pair="en-de",version="{version_of(path)}"}} 1.0' in metrics
 
 
 def test_a_model_for_another_pair_is_refused(tmp_path):
@@ -198,7 +199,7 @@ def test_a_pairs_budget_holds_across_requests_and_a_wrong_one_is_refused_at_the_
 
     async def scenario(gateway):
         for number in range(20):
-            await gateway.translate(order(f"Text {number}"))
+            await gateway.translate(asked_for(f"Text {number}"))
 
     run(config_of(tmp_path, *engines, pairs={PAIR: PairSettings(budget=1.5)}), scenario)
     assert 20 <= sum(len(engine.asked()) for engine in engines) <= 30
@@ -236,10 +237,13 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(["xml", "html"]))
 def test_protected_parts_come_back_as_they_were(text, markup):
-    assert restore(*protect(text, markup, {"k"})) == text
+    masked = mask_protected(text, markup, {"k"})
+    assume(masked)
+    assert masked.restore_anyhow(masked.text) == text
 
 
 def test_a_protected_part_survives_an_engine_that_drops_its_stand_in():
-    shown, hidden = protect("Run <script>go()</script>", "html", ())
-    assert "go()" not in shown
-    assert restore("Starte ", hidden) == "Starte <script>go()</script>"
+    masked = mask_protected("Run <script>go()</script>", "html", ())
+    assert masked.text == 'Run <img hexapla="0"/>'  # released caches hold this spelling in their keys
+    assert masked.restore_anyhow("Starte:") == "Starte:<script>go()</script>"
+    assert masked.restore_anyhow('<img hexapla="0"> starte <img hexapla="0"/>!') == "<script>go()</script> starte !"

@@ -2,13 +2,13 @@ import math
 
 import pytest
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair
-from hexapla.corpus.segment import Judgment, make_corpus
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair
+from hexapla.core.segment import Judgment, make_corpus
+from hexapla.formats.corpus import checked_corpus
 from hexapla.formats.judgments.attach import with_labels
 from hexapla.formats.judgments.mqm import open_mqm
 from hexapla.formats.judgments.native import write_judgments
-from hexapla.formats.opened import held
 from hexapla.formats.tables import read_table
 
 SEGMENTS = make_corpus(["eins", "zwei"], {"a": ["one", "two"], "b": ["One", '"Two'], "online-c": ["1", "2"]})
@@ -27,7 +27,7 @@ refA|d|1|7|r1|eins|one.|No-error|No-error
 def read(tmp_path):
     def read(text, name="human.tsv", segments=SEGMENTS, **options):
         (tmp_path / name).write_bytes(text.encode())
-        corpus = held(tmp_path / "corpus", segments[0].engines, segments)
+        corpus = checked_corpus(tmp_path / "corpus", segments[0].engines, segments)
         return [segment.judgments for segment in with_labels(corpus, [tmp_path / name], **options)]
 
     return read
@@ -88,12 +88,12 @@ def test_what_is_written_reads_back(tmp_path, name):
     said = (Judgment("a", -0.25), Judgment("b", 2, "rank", "ann", "s1"), Judgment("b", 0, "good", "bo"))
     rated = [SEGMENTS[0], SEGMENTS[1]._replace(judgments=said)]
     write_judgments(tmp_path / name, rated)
-    assert list(with_labels(held(tmp_path, ["a", "b"], SEGMENTS), [tmp_path / name])) == rated
+    assert list(with_labels(checked_corpus(tmp_path, ["a", "b"], SEGMENTS), [tmp_path / name])) == rated
 
 
 def test_scores_are_named_after_their_file(tmp_path):
     (tmp_path / "comet.tsv").write_text("segment\tengine\tscore\n1\tb\t0.5\n1\tb\t0.7\n")
-    first, second = with_labels(held(tmp_path, ["a", "b"], SEGMENTS), scores=[tmp_path / "comet.tsv"])
+    first, second = with_labels(checked_corpus(tmp_path, ["a", "b"], SEGMENTS), scores=[tmp_path / "comet.tsv"])
     assert first.scores["comet"] == pytest.approx((math.nan, 0.6, math.nan), nan_ok=True)
     assert all(map(math.isnan, second.scores["comet"])) and not first.judgments
 

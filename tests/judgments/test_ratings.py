@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from hexapla.corpus.choice import Choice
-from hexapla.corpus.segment import Judgment, Segment
-from hexapla.evaluation.human import pairwise_accuracy
-from hexapla.methods.human.ratings import Ratings
+from hexapla.core.segment import Choice, Judgment, Segment
+from hexapla.evaluation.evaluate import pairwise_accuracy
+from hexapla.selection.ratings import Ratings
 
 NAN = np.nan
 
@@ -60,7 +59,7 @@ def test_marks_and_a_rater_who_never_varies():
 
 def test_pairwise_accuracy_leaves_out_the_raters_ties_and_halves_ours():
     segments = [judged(("a", 3), ("b", 1), ("c", 1)), judged(("a", 1), ("b", 2))]
-    choices = [Choice("one", "a", 0, ("a", "b", "c"), scores) for scores in [(5, 4, 5), (2, 1, 0)]]
+    choices = [Choice("one", "a", 1, ("a", "b", "c"), scores) for scores in [(5, 4, 5), (2, 1, 0)]]
     found = pairwise_accuracy(segments, choices)
     assert (found.accuracy, found.pairs) == ((1 + 0.5 + 0) / 3, 3)
     assert pairwise_accuracy([judged()], choices[:1]) is None

@@ -3,12 +3,11 @@ import random
 import numpy as np
 from support.tournament import errors, no_consensus, noisy_corpus, rated
 
-from hexapla.corpus.folds import folds_of
-from hexapla.corpus.segment import Judgment
-from hexapla.methods.human.foresight import foresight
-from hexapla.methods.human.scorer import HumanScorer, fit_human
+from hexapla.core.sampling import folds_of
+from hexapla.core.segment import Judgment
 from hexapla.model.decision import choose
 from hexapla.model.training import train
+from hexapla.selection.human import HumanScorer, fit_human, rating_correlation
 
 SEGMENTS, NEW = noisy_corpus(200), noisy_corpus(50, seed=1)
 FOLDS = folds_of([segment.source for segment in SEGMENTS])
@@ -21,7 +20,7 @@ def held_out(segments):
 def test_plain_training_follows_people_without_references():
     liked = rated([s._replace(references=()) for s in SEGMENTS], lambda _, text: errors(text))  # the odder the better
     model = train(liked)
-    assert isinstance(model.picker, HumanScorer)
+    assert isinstance(model.reranker, HumanScorer)
     most = sum(max(map(errors, segment.texts)) for segment in NEW)
     assert sum(errors(choice.text) for choice in choose(NEW, model)) > 0.9 * most
 
@@ -52,7 +51,7 @@ def test_foresight_is_not_fooled_by_a_better_engine():
 
     def measured(score):
         segments = rated(SEGMENTS, score)
-        return foresight(segments, held_out(segments))
+        return rating_correlation(segments, held_out(segments))
 
     assert measured(lambda _, text: chance.gauss(-errors(text), 5)) > 4
     assert abs(measured(lambda engine, _: chance.gauss(2 * (engine == "b"), 1))) < 2

@@ -4,7 +4,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from hexapla.learners import rbf
+from hexapla.learners import classifiers as rbf
 from hexapla.learners.classifiers import LEARNERS, fit_classifier
 
 UNITS = np.array([1000, 0.001, 1, 0])
@@ -46,7 +46,7 @@ def test_rbf_margins_are_libsvms():
 
 def test_rbf_trains_on_a_capped_sample_that_keeps_a_rare_class():
     x = rows(50_000, 0)
-    assert len(fit_classifier("rbf", x, np.arange(len(x)) % 2 == 0).support) <= rbf.SAMPLE
+    assert len(fit_classifier("rbf", x, np.arange(len(x)) % 2 == 0).support) <= rbf.RBF_SAMPLE
     assert fit_classifier("rbf", x, np.arange(len(x)) == 7).weights.max() > 0
 
 

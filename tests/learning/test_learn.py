@@ -2,13 +2,18 @@ import logging
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 from support.corpora import noisy_corpus
 
-from hexapla import InputError, Judgment, combine, learn, load_model, save_model, train
-from hexapla.corpus.sampling import Bound
-from hexapla.model.learning.experience import Experience
-from hexapla.model.learning.learn import Reviews, latest_review
+from hexapla import InputError, combine, learn, load_model, save_model, train
+from hexapla.core.feedback import Case, Feedback, Review, Verdict
+from hexapla.core.languages import LanguagePair
+from hexapla.core.sampling import SampleLimit
+from hexapla.core.segment import numbered
+from hexapla.model.learning.replay import ReplayBuffer
+from hexapla.model.learning.versions import Versions
 
+PAIR = LanguagePair("en", "de")
 RATES = {"a": 0.15, "b": 0.2, "c": 0.2, "d": 0.25}
 
 
@@ -17,8 +22,8 @@ def trained():
     return train(noisy_corpus(150, RATES), "en-de")
 
 
-def records(model):
-    return Experience.unpacked(model.experience).records
+def entries(model):
+    return ReplayBuffer.unpacked(model.replay_buffer).entries
 
 
 def errors(model, segments):
@@ -27,21 +32,23 @@ def errors(model, segments):
     return sum(a != b for one, s in pairs for a, b in zip(one.text.split(), s.references[0].split(), strict=True))
 
 
-def preferring(engine, segments):
-    return [
-        s._replace(references=(), judgments=tuple(Judgment(name, 1 + (name != engine), "rank") for name in s.engines))
-        for s in segments
-    ]
+def preferring(engine, segments, first=1):
+    """Reviews by number, each of which picks this engine's text."""
+    cases = (Case(PAIR, one.source, one.texts, one.engines) for one in segments)
+    return {
+        number: Review(case, "one", tuple(Verdict(text, name == engine) for name, text in case.named()))
+        for number, case in enumerate(cases, first)
+    }
 
 
-def test_a_saved_model_learns_more_without_its_files_or_a_new_training(tmp_path):
+def test_a_saved_model_learns_what_training_on_everything_would(tmp_path):
     save_model(trained(), tmp_path / "model")
     new = noisy_corpus(60, RATES, seed=1)
     update = learn(load_model(tmp_path / "model"), new)
-    assert (update.retrained, update.news, update.trial.segments) == (False, (), 12)
-    assert update.candidate.seen(new) == 48
-    assert len(update.candidate.consensus.memory.strengths) == 198
-    assert learn(update.model, new, start=update.candidate) is None
+    assert (update.took_over, update.news, update.trial.segments) == (True, (), 60)
+    whole, test = train(noisy_corpus(150, RATES) + new, "en-de"), noisy_corpus(50, RATES, seed=13)
+    assert list(combine(test, update.model)) == list(combine(test, whole)) != list(combine(test, trained()))
+    assert learn(update.model, new) is None
 
 
 def test_an_added_segment_is_recalled():
@@ -60,7 +67,7 @@ def test_a_broken_engine_is_noticed_and_distrusted(caplog):
         update = learn(trained(), noisy_corpus(100, broken, seed=3))
     assert update.news == ("a has changed: it agrees less with the others than it did.",)
     assert "a has changed" in caplog.text
-    assert {record.weight for record in records(update.candidate)} == {0.3, 1}
+    assert {entry.weight for entry in entries(update.candidate)} == {0.3, 1}
     assert update.candidate.engines[-1] == update.candidate.router.engines[-1] == "a"
     test = noisy_corpus(200, broken, seed=4)
     assert errors(update.candidate, test) < errors(trained(), test)
@@ -84,7 +91,7 @@ def test_a_version_that_misled_evidence_made_worse_is_held_back():
     assert update.candidate.engines[0] == "d"
     assert update.model is small
     assert update.trial.leads["BLEU"] < 0
-    assert len(records(update.candidate)) == 42
+    assert len(entries(update.candidate)) == 42
 
 
 def test_no_model_grows_into_one_that_compares():
@@ -96,16 +103,46 @@ def test_no_model_grows_into_one_that_compares():
     assert grown.model.compares
 
 
-def test_reviews_teach_and_undone_ones_are_unlearned():
-    kept, undone = preferring("b", noisy_corpus(12, RATES)), preferring("d", noisy_corpus(30, RATES, seed=8))
-    model = learn(None, (), "en-de", reviews=Reviews(kept + undone, 42)).model
-    assert (model.engines[0], latest_review(model)) == ("d", 42)
-    update = learn(model, reviews=Reviews((), 43, standing=kept))
-    assert (update.model.engines[0], len(records(update.model))) == ("b", 12)
+def reviewed():
+    kept, undone = preferring("b", noisy_corpus(12, RATES)), preferring("d", noisy_corpus(30, RATES, seed=8), 13)
+    return learn(None, reviews=Feedback(kept | undone)).model, Feedback(kept, {43: 13})
+
+
+def test_reviews_teach_once_and_undone_ones_are_unlearned():
+    model, after_undoing = reviewed()
+    assert (model.language, model.engines[0], len(entries(model))) == (PAIR, "d", 42)
+    update = learn(model, reviews=after_undoing)
+    assert (update.took_over, update.model.engines[0], len(entries(update.model))) == (True, "b", 12)
+    assert learn(update.model, reviews=after_undoing) is None
+
+
+def test_an_undo_takes_effect_though_the_evidence_beside_it_is_held_back(tmp_path):
+    rates = RATES | {"a": 0, "d": 0.5}
+    model = learn(train(noisy_corpus(12, rates), PAIR), reviews=Feedback(preferring("a", noisy_corpus(2, rates, 8))))
+    save_model(model.model, tmp_path / "model")
+    misleading = [s._replace(references=s.texts[3:]) for s in noisy_corpus(30, rates, seed=6)]
+    versions = Versions(tmp_path / "model")
+    versions.add(learn(versions.model(), misleading, reviews=Feedback({}, {3: 1, 4: 2})))
+    assert [row[3] for row in versions.listing()] == ["held back", "in use", "kept"]
+    assert (len(entries(model.model)), len(entries(versions.model())), len(entries(versions.waiting()))) == (14, 12, 42)
+
+
+def test_a_version_that_is_clearly_worse_on_new_segments_is_held_back():
+    poor = train(noisy_corpus(12, RATES | {"a": 0.6, "d": 0}, seed=15), PAIR)
+    update = learn(trained(), noisy_corpus(80, RATES, seed=14), vote_with=[poor] * 5)
+    assert (update.took_over, update.trial.older) == (False, False)
+    assert update.trial.margin < -2
+
+
+def test_reviews_of_another_pair_are_refused():
+    [(number, review)] = preferring("a", noisy_corpus(1, RATES)).items()
+    french = replace(review, case=replace(review.case, pair=LanguagePair("en", "fr")))
+    with pytest.raises(InputError, match="for en-de, not en-fr"):
+        learn(trained(), reviews=Feedback({number: french}))
 
 
 def test_a_few_reviews_do_not_hand_everything_to_one_engine():
-    model = learn(None, (), "en-de", reviews=Reviews(preferring("d", noisy_corpus(12, RATES)), 12)).model
+    model = learn(None, (), "en-de", reviews=Feedback(preferring("d", noisy_corpus(12, RATES)))).model
     test = noisy_corpus(100, RATES, seed=10)
     assert errors(model, test) < errors(model, [segment.only("a") for segment in test])
 
@@ -116,16 +153,16 @@ def test_models_with_different_features_vote_together(tmp_path):
     save_model(learn(small, vote_with=[trained(), tournament]).candidate, tmp_path / "model")
     committee = load_model(tmp_path / "model")
     assert errors(committee, test) < errors(small, test)
-    assert list(combine(test, committee))[:3] == [next(combine([segment], committee)) for segment in test[:3]]
-    assert not learn(committee, vote_with=[]).candidate.partners
-    assert Experience.unpacked(learn(tournament, test[:20]).candidate.experience).recipe.method == "tournament"
+    assert list(combine(test, committee))[:3] == list(numbered(next(combine([one], committee)) for one in test[:3]))
+    assert not learn(committee, vote_with=[]).candidate.ensemble
+    assert ReplayBuffer.unpacked(learn(tournament, test[:20]).candidate.replay_buffer).settings.method == "tournament"
 
 
 def test_the_sample_is_bounded_and_keeps_the_newest(monkeypatch):
-    monkeypatch.setattr("hexapla.model.learning.experience.REMEMBERED", Bound(20, 10**7))
+    monkeypatch.setattr("hexapla.model.learning.replay.DATASTORE_SAMPLE", SampleLimit(20, 10**7))
     new = noisy_corpus(4, RATES, seed=12)
-    kept = records(learn(train(noisy_corpus(20, RATES), "en-de"), new).candidate)
-    assert (len(kept), [record.segment for record in kept[-4:]]) == (20, new)
+    kept = entries(learn(train(noisy_corpus(20, RATES), "en-de"), new).candidate)
+    assert (len(kept), [entry.segment for entry in kept[-4:]]) == (20, new)
 
 
 @pytest.mark.parametrize(

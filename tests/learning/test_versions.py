@@ -6,9 +6,9 @@ from support.corpora import noisy_corpus
 
 from hexapla import InputError, Versions, learn, load_model, save_model, train
 from hexapla.cli import app
-from hexapla.corpus.language import parse_pair
-from hexapla.store.feedback.records import Case, Review
-from hexapla.store.feedback.reviews import FeedbackStore
+from hexapla.core.feedback import Case, Review
+from hexapla.core.languages import parse_pair
+from hexapla.store.reviews import FeedbackStore
 
 RATES = {"a": 0, "b": 0.5}
 

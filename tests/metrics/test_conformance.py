@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair
 from hexapla.metrics.registry import METRICS, make_metric
 from hexapla.metrics.scoring import Scorer, score
 
@@ -60,9 +60,9 @@ def test_lengths_must_agree(name):
 
 def test_a_string_is_never_a_list_of_letters(name):
     for outputs, references in ((list("cold tea"), "cold tea"), ("cold tea", list("cold tea"))):
-        with pytest.raises(TypeError):
+        with pytest.raises(InputError):
             score(outputs, references, name)
-    with pytest.raises(TypeError):
+    with pytest.raises(InputError):
         make_metric(name, None, [["cold tea"]]).statistics([["tea"]], ["cold tea"])
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support.command import need
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.metrics.meteor.normaliser import normalised_tokens
 from hexapla.metrics.scoring import score
 

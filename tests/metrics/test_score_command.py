@@ -6,7 +6,7 @@ import pytest
 import sacrebleu
 from support.command import hexapla, run
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.formats.lines import read_lines
 
 CORPUS = Path(__file__).parents[2] / "examples/en-es"

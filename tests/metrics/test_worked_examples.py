@@ -5,7 +5,7 @@ from math import exp, log, log2
 import numpy as np
 import pytest
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.metrics.registry import make_metric
 from hexapla.metrics.scoring import Scorer, score
 from hexapla.metrics.significance import Bootstrap, mean_score

@@ -29,7 +29,9 @@ def test_combine_prints_what_the_library_chooses_and_explains_it(model, tmp_path
     assert [(r["segment"], r["engine"], r["flags"]) for r in reasons] == [
         (n, c.engine, list(c.flags)) for n, c in enumerate(choices, 1)
     ]
-    assert f"no sound candidate: {sum(bool(choice.flags) for choice in choices)} " in done.stderr
+    flagged = [choice for choice in choices if choice.flags]
+    assert f"In {len(flagged)} segments every candidate failed a check" in done.stderr
+    assert f"segment {flagged[0].segment} ({flagged[0].flags[0]})" in done.stderr
 
 
 def test_loose_files_and_narrowing(model):
@@ -40,10 +42,10 @@ def test_loose_files_and_narrowing(model):
 
 
 def test_mistakes_get_one_message(model, tmp_path):
-    blind = shutil.copytree(EXAMPLE, tmp_path / "blind", ignore=shutil.ignore_patterns("reference.txt"))
-    assert "needs references" in hexapla("train", blind, "-o", tmp_path / "m", status=2).stderr
-    assert "nothing: No such file" in hexapla("combine", blind, "--model", tmp_path / "nothing", status=2).stderr
-    assert "already reads" in hexapla("combine", blind, "--model", model, "-o", model, status=2).stderr
+    out_of_fold = shutil.copytree(EXAMPLE, tmp_path / "blind", ignore=shutil.ignore_patterns("reference.txt"))
+    assert "needs references" in hexapla("train", out_of_fold, "-o", tmp_path / "m", status=2).stderr
+    assert "nothing: No such file" in hexapla("combine", out_of_fold, "--model", tmp_path / "nothing", status=2).stderr
+    assert "already reads" in hexapla("combine", out_of_fold, "--model", model, "-o", model, status=2).stderr
     assert not (tmp_path / "m").exists()
 
 

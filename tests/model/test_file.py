@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.corpora import example_model
 
 from hexapla import InputError, load_model, save_model
-from hexapla.base.atomic import write_atomically
+from hexapla.core.files import write_atomically
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ from support.corpora import example, example_model, noisy_corpus
 from support.routing import ENGINES, SPECIALISTS, domain_of, specialist_corpus
 
 from hexapla import InputError, Segment, combine, evaluate, make_corpus, save_model, train
-from hexapla.base.limits import CANDIDATES
-from hexapla.corpus.sampling import Bound
-from hexapla.methods.mbr import mbr_choices
-from hexapla.model.training import cross_validate
+from hexapla.core.limits import CANDIDATES
+from hexapla.core.sampling import SampleLimit
+from hexapla.evaluation.systems import mbr_choices
+from hexapla.model.fitting import fit_reranker
 
 RATES = {"good": 0.2, "fair": 0.25, "plain": 0.25, "poor": 0.4}
 
@@ -62,7 +62,7 @@ def test_cross_validation_cannot_see_the_answers():
         )
         for at, s in enumerate(segments)
     ]
-    assert gain(CHRF(), marked * 2, cross_validate(marked * 2), "a") < 2
+    assert gain(CHRF(), marked * 2, fit_reranker(marked * 2, None).picks(), "a") < 2
 
 
 def test_it_keeps_to_an_engine_that_cannot_be_beaten(caplog):
@@ -133,15 +133,15 @@ def test_n_best_lists_gain_on_their_heads():
 
 
 def test_a_large_corpus_is_sampled(monkeypatch):
-    monkeypatch.setattr("hexapla.methods.consensus.training.REMEMBERED", Bound(100, 10**7))
+    monkeypatch.setattr("hexapla.selection.consensus.training.DATASTORE_SAMPLE", SampleLimit(100, 10**7))
     model = train(noisy_corpus(300, RATES))
-    assert len(model.consensus.memory.strengths) < 120
+    assert len(model.consensus.datastore.weights) < 120
     assert model.forecast.pays
 
 
 def test_a_long_stream_is_sampled_for_the_router_and_again_for_the_picker(monkeypatch):
-    monkeypatch.setattr("hexapla.model.training.ROUTED", Bound(600, 10**7))
-    monkeypatch.setattr("hexapla.model.training.PICKED", Bound(200, 10**7))
+    monkeypatch.setattr("hexapla.model.training.ROUTER_SAMPLE", SampleLimit(600, 10**7))
+    monkeypatch.setattr("hexapla.model.training.RERANKER_SAMPLE", SampleLimit(200, 10**7))
     bare = [segment._replace(references=()) for segment in specialist_corpus(900, seed=2)]
     model = train(iter([*bare, *specialist_corpus(900)]), prices=dict.fromkeys(ENGINES, 1))
     assert (model.forecast.segments, model.seen(specialist_corpus(900))) == pytest.approx((200, 600), abs=1)

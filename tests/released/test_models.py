@@ -43,13 +43,13 @@ def test_it_trains_again_from_what_it_kept(folder, name):
     model = load_model(folder / f"{name}.model")
     update = learn(model, retire=["general"])
     assert set(update.candidate.engines) == {"lawyer", "medic"}
-    assert set(model.fingerprints) == set(update.candidate.fingerprints)
+    assert set(model.fingerprints) <= set(update.candidate.fingerprints)  # it also learns what was held out
 
 
 def test_its_versions_are_listed_and_roll_back(folder):
     versions = Versions(folder / "grown.model")
     assert [version.number for version in versions.all] == [1, 2]
     versions.roll_back(1)
-    assert not versions.model().partners
+    assert not versions.model().ensemble
     versions.roll_back(2)
-    assert versions.model().partners
+    assert versions.model().ensemble

@@ -3,6 +3,7 @@
 The folder holds that release's files as SQL, with model-written texts. Never write them again: add a folder.
 """
 
+import dataclasses
 import sqlite3
 import time
 from contextlib import closing
@@ -14,13 +15,13 @@ from msgspec.structs import replace
 from support.command import need_program
 
 from hexapla import Judgment, Options, Segment, Translator, load_config, read_feedback
-from hexapla.corpus.language import LanguagePair
+from hexapla.core.feedback import Case
+from hexapla.core.languages import LanguagePair
+from hexapla.core.segment import Context
 from hexapla.engines.registry import BUILT_IN
 from hexapla.guards.glossary import Glossary
-from hexapla.live.request import Item
-from hexapla.store.feedback.cases import Cases, Tally
-from hexapla.store.feedback.records import Case
-from hexapla.store.feedback.reviews import FeedbackStore
+from hexapla.store.cases import CaseStore, DailyCount
+from hexapla.store.reviews import FeedbackStore
 from hexapla.store.spending import MonthlySpending
 
 RELEASED = Path(__file__).with_name("stores-1")
@@ -28,9 +29,12 @@ PAIR = LanguagePair("en", "es")
 WRITTEN = 1_798_891_200  # seconds since 1970
 FIRST = WRITTEN * 10**6  # the number of the first review
 ASKED = [
-    (Item(' The "café"\nis open. '), Options()),
-    (Item("<b>The gate</b>", markup="html"), Options(guessed_source=True)),
-    (Item("The gate", "A farm"), Options(formality="prefer_more", glossary=Glossary([("gate", "verja")], PAIR))),
+    (Segment(' The "café"\nis open. '), Options()),
+    (Segment("<b>The gate</b>", markup="html"), Options(guessed_source=True)),
+    (
+        Segment("The gate", context=Context("A farm")),
+        Options(formality="prefer_more", glossary=Glossary([("gate", "verja")], PAIR)),
+    ),
 ]
 HOUSE = Case(PAIR, "The house", ("La casa", "El hogar"), ("b", "a"), "La casa", "0123abcd")
 WELCOME = Case(PAIR, "<b>Welcome</b>", ("<b>Hola</b>", "<b>Pase</b>"), ("a", "b"), "<b>Hola</b>", "", "more", True)
@@ -52,7 +56,9 @@ def test_cached_answers_are_found_with_no_call(folder, name):
     config = replace(load_config(RELEASED / "hexapla.toml"), data=folder)
     config.engines[name].translate = None  # a miss must not reach the service
     with Translator(config) as translator:
-        found = [translator.fetch([item], PAIR, how._replace(engines=[name]))[0].texts for item, how in ASKED]
+        found = [
+            translator.fetch([item], PAIR, dataclasses.replace(how, engines=[name]))[0].texts for item, how in ASKED
+        ]
         assert not translator.calls
     assert found == [(f' The "café"\nis open. ({name}) ',), (f"<b>The gate</b> ({name})",), (f"The gate ({name})",)]
 
@@ -72,18 +78,19 @@ def test_reviews_and_withdrawals_reach_a_learner(folder):
         Segment("The house", ("El hogar", "La casa"), ("a", "b"), judgments=(*ranked, *marked)),
         Segment("<b>Welcome</b>", WELCOME.texts, ("a", "b"), ("<b>Bienvenido</b>",), judgments=preferred),
     ]
-    assert read_feedback(folder, PAIR) == (segments, [FIRST, FIRST + 1], FIRST + 1, [])
-    assert read_feedback(folder, PAIR, after=FIRST + 2) == ([], [], FIRST + 3, [FIRST + 2])
+    feedback = read_feedback(folder, PAIR)
+    assert (feedback.segments, list(feedback.reviews)) == (segments, [FIRST, FIRST + 1])
+    assert (feedback.withdrawals, feedback.latest) == ({FIRST + 3: FIRST + 2}, FIRST + 3)
 
 
 def test_corrections_traffic_and_tallies_are_found_under_their_keys(folder):
     with closing(FeedbackStore(folder)) as store:
-        cases = Cases(store)
+        cases = CaseStore(store)
         assert store.correction(Case(LanguagePair("en-GB", "es-ES"), "<b>Welcome</b>", formality="more")) == (
             "<b>Bienvenido</b>"
         )
         assert [cases.with_key(case.key) for case in (HOUSE, WELCOME, ROOF)] == [[HOUSE], [WELCOME], [ROOF]]
         assert cases.next("en-es", passed=()) == ROOF
-        assert cases.tallies() == [Tally("en-es", WRITTEN // 86_400, "0123abcd", "b", 3, 0.5)]
+        assert cases.daily_counts() == [DailyCount("en-es", WRITTEN // 86_400, "0123abcd", "b", 3, 0.5)]
         cases.add([ROOF])
         assert cases.with_key(ROOF.key) == [ROOF]  # served again, it replaces itself

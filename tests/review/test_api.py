@@ -11,9 +11,9 @@ from support.engines import Attentive, config_of, scripted
 from support.gateway import serve_command, serving
 from support.review import ENGINES, PAIR, give, three_engines, translate
 
-from hexapla.live.config import GatewaySettings
-from hexapla.store.feedback.cases import Cases
-from hexapla.store.feedback.reviews import FILE, FeedbackStore, read_feedback
+from hexapla.pipeline.config import GatewaySettings
+from hexapla.store.cases import CaseStore
+from hexapla.store.reviews import FILE, FeedbackStore, read_feedback
 
 
 @contextmanager
@@ -138,9 +138,9 @@ def test_translation_goes_on_while_the_store_is_locked_and_shutdown_keeps_the_tr
             time.sleep(0.1)
         other.rollback()
     with closing(FeedbackStore(config.data)) as store:
-        tallies = Cases(store).tallies()
-        assert (sum(one.texts for one in tallies), store.rows("SELECT count(*) FROM cases")) == (15, [(15,)])
-    assert sum(one.cost for one in tallies) == pytest.approx((10 * 6 + 5 * 7) * 3 * 20e-6)
+        daily_counts = CaseStore(store).daily_counts()
+        assert (sum(one.texts for one in daily_counts), store.rows("SELECT count(*) FROM cases")) == (15, [(15,)])
+    assert sum(one.cost for one in daily_counts) == pytest.approx((10 * 6 + 5 * 7) * 3 * 20e-6)
 
 
 def test_every_acknowledged_review_survives_kill_9_under_load(tmp_path):

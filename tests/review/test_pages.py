@@ -8,11 +8,11 @@ from support.files import corpus_folder
 from support.gateway import serve_command, serving
 from support.review import ENGINES, PAIR, case, preferring, three_engines, translate
 
-from hexapla.live.config import PairSettings
+from hexapla.model.decision import untrained_model
 from hexapla.model.file import save_model, version_of
-from hexapla.model.untrained import untrained_model
-from hexapla.store.feedback.cases import Cases, Tally, today
-from hexapla.store.feedback.reviews import FeedbackStore, read_feedback
+from hexapla.pipeline.config import PairSettings
+from hexapla.store.cases import CaseStore, DailyCount, today
+from hexapla.store.reviews import FeedbackStore, read_feedback
 
 # ruff: noqa: F811
 SOURCES = ("Hi", "Good morning", "A long sentence on which the engines mostly agree")
@@ -147,11 +147,11 @@ def test_the_status_page_shows_quality_shares_cost_and_versions(page, client, co
     page.goto(f"{client.base_url}/status")
     expect(page.get_by_text("Nothing has been translated")).to_be_visible()
     with closing(FeedbackStore(config.data)) as store:
-        tallies = [
-            Tally("en-de", today() - 8, "old", "kestrel", 30, 3),
-            Tally("en-de", today(), "new", "osprey", 10, 0.5),
+        daily_counts = [
+            DailyCount("en-de", today() - 8, "old", "kestrel", 30, 3),
+            DailyCount("en-de", today(), "new", "osprey", 10, 0.5),
         ]
-        Cases(store).add([], tallies)
+        CaseStore(store).add([], daily_counts)
         with monkeypatch.context() as patch:
             patch.setattr("time.time_ns", lambda: (today() - 8) * 86_400 * 10**9)
             store.add(preferring("Ein Haus", case(version="old")))

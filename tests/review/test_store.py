@@ -7,19 +7,17 @@ from support.command import hexapla
 from support.files import corpus_folder
 from support.review import ENGINES, PAIR, case, preferring
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.choice import Choice
-from hexapla.corpus.language import parse_pair
-from hexapla.corpus.segment import Judgment, Segment
-from hexapla.formats.corpus import read_corpus
-from hexapla.methods.human.ratings import Ratings
+from hexapla.core.errors import InputError
+from hexapla.core.feedback import Case, Feedback, Review, Verdict
+from hexapla.core.languages import canonical_pair, parse_pair
+from hexapla.core.segment import Choice, Judgment, Segment
+from hexapla.formats.opening import read_corpus
+from hexapla.selection.ratings import Ratings
+from hexapla.store import cases as feedback_cases
+from hexapla.store.cases import CaseStore, review_priority
 from hexapla.store.database import erase
-from hexapla.store.feedback import cases as feedback_cases
-from hexapla.store.feedback.cases import Cases
-from hexapla.store.feedback.export import write_feedback, write_segments
-from hexapla.store.feedback.priority import review_order
-from hexapla.store.feedback.records import Review, Verdict, filed_under
-from hexapla.store.feedback.reviews import FILE, FeedbackStore, read_feedback
+from hexapla.store.export import write_feedback, write_segments
+from hexapla.store.reviews import FILE, FeedbackStore, read_feedback
 
 
 @pytest.fixture
@@ -54,16 +52,17 @@ def test_reviews_become_judgments_and_corrections_references(store, folder):
 def test_a_learner_gets_each_review_once_and_hears_of_an_undo(store, folder):
     learned = store.add(preferring("Ein Haus"))
     latest = read_feedback(folder, PAIR).latest
-    assert read_feedback(folder, PAIR, latest) == ([], [], latest, [])
+    assert read_feedback(folder, PAIR).split(latest)[1] == Feedback()
     store.withdraw(store.add(preferring("Das Haus", reviewer="b")))
     store.withdraw(learned)
     newer = store.add(preferring("Die Hütte"))
-    news = read_feedback(folder, PAIR, latest)
-    assert (news.reviews, news.withdrawn) == ([newer], [learned])
-    assert read_feedback(folder, PAIR, news.latest) == ([], [], news.latest, [])
+    feedback = read_feedback(folder, PAIR)
+    earlier, later = feedback.split(latest)
+    assert (list(later.reviews), list(earlier.withdrawals.values()), earlier.reviews) == ([newer], [learned], {})
+    assert feedback.split(feedback.latest) == (Feedback(later.reviews), Feedback())
     erase(folder / FILE)
     after_forgetting = store.add(preferring("Das Haus"))
-    assert read_feedback(folder, PAIR, news.latest).reviews == [after_forgetting]
+    assert list(read_feedback(folder, PAIR).split(feedback.latest)[1].reviews) == [after_forgetting]
 
 
 def test_numbers_grow_when_the_clock_goes_back(store, monkeypatch):
@@ -86,7 +85,7 @@ def test_a_retry_is_stored_once_but_a_correction_can_be_restored(store):
     [("en-GB:de-DE", "en-de"), ("en:de-CH", "en:de-CH"), ("en:zh-Hant", "en:zh-TW"), ("en-xx", "en-xx")],
 )
 def test_spellings_of_a_pair_share_feedback_and_variants_do_not(pair, filed):
-    assert filed_under(parse_pair(pair)) == filed
+    assert canonical_pair(parse_pair(pair)) == filed
 
 
 def test_the_file_is_private_and_a_newer_one_is_refused(store, folder):
@@ -115,7 +114,7 @@ def test_the_first_format_of_a_review_still_opens(store):
 @pytest.mark.parametrize(("limit", "value"), [("MOST_CASES", 20), ("MOST_BYTES", 4_000)])
 def test_old_traffic_makes_room_but_reviews_stay(store, folder, monkeypatch, limit, value):
     monkeypatch.setattr(feedback_cases, limit, value)
-    cases, made = Cases(store), [case(f"Source\0 {number}") for number in range(100)]
+    cases, made = CaseStore(store), [case(f"Source\0 {number}") for number in range(100)]
     store.add(preferring("Ein Haus", made[0]))
     for start in range(0, 100, 10):
         cases.add(made[start : start + 10])
@@ -126,7 +125,7 @@ def test_old_traffic_makes_room_but_reviews_stay(store, folder, monkeypatch, lim
 
 
 def test_a_corpus_under_review_is_not_written_to_disk(store, folder):
-    assert Cases(store, [case("Confidential")]).next("en-de", []).source == "Confidential"
+    assert CaseStore(store, [case("Confidential")]).next("en-de", []).source == "Confidential"
     assert not any(b"Confidential" in path.read_bytes() for path in folder.iterdir())
 
 
@@ -137,8 +136,9 @@ def test_real_disagreement_comes_before_a_comma_and_agreement_last():
         ("Das Haus ist rot", "Rotes Heim"),
     ]
     segments = [Segment("The house is red", texts, ENGINES[:2]) for texts in rows]
-    choices = [Choice(texts[0], ENGINES[0], 0, ENGINES[:2], (1.0, 0.9)) for texts in rows]
-    assert review_order(segments, choices) == [2, 1, 0]
+    choices = [Choice(texts[0], ENGINES[0], 1, ENGINES[:2], (1.0, 0.9)) for texts in rows]
+    agreed, comma, disputed = (review_priority(Case.of(PAIR, *both)) for both in zip(segments, choices, strict=True))
+    assert 0 == agreed < comma < disputed
 
 
 @pytest.mark.parametrize("name", ["j.tsv", "j.csv", "j.xlsx", "j.jsonl"])

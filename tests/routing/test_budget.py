@@ -10,17 +10,21 @@ from support.command import hexapla
 from support.files import corpus_folder, put
 from support.routing import ENGINES, SPECIALISTS, domain_of, share_right, specialist_corpus
 
-from hexapla.base.errors import InputError
-from hexapla.cli.options.routing import RouterOptions, prices_of
-from hexapla.corpus.segment import Segment
-from hexapla.evaluation.routing.study import study_routing
-from hexapla.model.budget.asking import Budget, ask_within
-from hexapla.model.combining import combine
+from hexapla.cli.options.training import RouterOptions, prices_of
+from hexapla.core.errors import InputError
+from hexapla.core.segment import Segment
+from hexapla.evaluation.routing import study_routing
+from hexapla.model.decision import untrained_model
 from hexapla.model.file import load_model, save_model
-from hexapla.model.fitting import fit_picker
-from hexapla.model.routing import route
+from hexapla.model.fitting import fit_reranker
 from hexapla.model.training import train
-from hexapla.model.untrained import untrained_model
+from hexapla.pipeline.combining import combine, route
+from hexapla.routing.budget import Budget, select_within
+
+
+def allocator(model, calls=None, *, spend=None, match=None, engines=None):
+    return model.allocator(Budget.of(calls, spend, match), model.engines if engines is None else engines)
+
 
 PRICES = dict.fromkeys(ENGINES, 1.0) | {"medic": 10.0, "twin": 10.0, "poor": 0.0}
 NEW = specialist_corpus(200, seed=1)
@@ -36,7 +40,7 @@ def untrained():
 
 
 def asked(segments, model=trained, **limit):
-    return list(ask_within(Budget(model(), engines=ENGINES, **limit), segments))
+    return list(select_within(allocator(model(), engines=ENGINES, **limit), segments))
 
 
 def price(segments):
@@ -52,9 +56,9 @@ def quality(**limit):
 @pytest.mark.parametrize("calls", [1, 1.3, 2, 3.5, 6, 50])
 class TestEveryBudget:
     def test_holds_after_every_chunk(self, model, calls):
-        budget, chance, seen = Budget(model(), calls, engines=ENGINES), random.Random(0), []
+        budget, chance, seen = allocator(model(), calls, engines=ENGINES), random.Random(0), []
         while len(seen) < 100:
-            seen += ask_within(budget, NEW[len(seen) : len(seen) + chance.choice([1, 1, 2, 30])])
+            seen += select_within(budget, NEW[len(seen) : len(seen) + chance.choice([1, 1, 2, 30])])
             assert all(one.texts for one in seen)
             assert sum(len(one.texts) for one in seen) == budget.spent <= calls * len(seen)
 
@@ -68,9 +72,9 @@ class TestEveryBudget:
 
 
 def test_the_threshold_alone_spends_about_the_budget():
-    budget = Budget(trained(), 2.5)
+    budget = allocator(trained(), 2.5)
     budget._earned = 1e6  # no cap
-    assert fmean(len(one.texts) for one in ask_within(budget, NEW)) == pytest.approx(2.5, abs=0.3)
+    assert fmean(len(one.texts) for one in select_within(budget, NEW)) == pytest.approx(2.5, abs=0.3)
 
 
 def test_the_cap_holds_on_text_unlike_the_training_text():
@@ -79,9 +83,9 @@ def test_the_cap_holds_on_text_unlike_the_training_text():
 
 
 def test_the_cap_holds_across_threads():
-    budget = Budget(trained(), 1.5)
+    budget = allocator(trained(), 1.5)
     with ThreadPoolExecutor(4) as pool:
-        calls = sum(pool.map(lambda one: len(next(ask_within(budget, [one])).texts), NEW))
+        calls = sum(pool.map(lambda one: len(next(select_within(budget, [one])).texts), NEW))
     assert calls == budget.spent <= 1.5 * len(NEW)
 
 
@@ -120,25 +124,25 @@ def test_agreement_ends_the_asking():
 
 
 def test_a_failed_call_is_replaced_and_not_charged():
-    budget = Budget(trained(), 1)
-    cut = list(ask_within(budget, [one.only({"poor"}) for one in NEW]))
+    budget = allocator(trained(), 1)
+    cut = list(select_within(budget, [one.only({"poor"}) for one in NEW]))
     assert {one.engines for one in cut} == {("poor",)}
     assert budget.spent == budget.allowed == len(NEW)
-    assert sorted(next(ask_within(budget, [Segment("nobody answers")])).failed) == sorted(ENGINES)
+    assert sorted(next(select_within(budget, [Segment("nobody answers")])).failed) == sorted(ENGINES)
 
 
 def test_absent_engines_are_never_named_and_new_ones_are_a_last_resort():
-    budget = Budget(trained(), 2, engines=["student", "general", "novel"])
-    named = {name for names in budget.wanted([Segment(one.source) for one in NEW]) for name in names}
+    budget = allocator(trained(), 2, engines=["student", "general", "novel"])
+    named = {name for names in budget.next_engines([Segment(one.source) for one in NEW]) for name in names}
     assert named == {"student", "general"}
-    assert budget.wanted([Segment("a", failed=("student", "general"))]) == [("novel",)]
-    assert Budget(trained(), 1, engines=["b", "a"]).wanted([Segment("a")]) == [("a",)]
+    assert budget.next_engines([Segment("a", failed=("student", "general"))]) == [("novel",)]
+    assert allocator(trained(), 1, engines=["b", "a"]).next_engines([Segment("a")]) == [("a",)]
 
 
 @pytest.mark.parametrize("spend", [0, 0.5, 3, 12])
 def test_money_is_capped(spend):
-    budget = Budget(trained(), spend=spend)
-    cut = [one for first in range(0, 200, 20) for one in ask_within(budget, NEW[first : first + 20])]
+    budget = allocator(trained(), spend=spend)
+    cut = [one for first in range(0, 200, 20) for one in select_within(budget, NEW[first : first + 20])]
     assert all(one.texts for one in cut)
     assert 0.7 * spend <= price(cut) <= spend
 
@@ -156,13 +160,13 @@ def test_an_engine_that_nothing_undercuts_is_asked_alone(caplog):
 @pytest.mark.parametrize(
     ("make", "cure"),
     [
-        (lambda: Budget(trained(), 0.5), "1 or more"),
-        (lambda: Budget(trained(), float("nan")), "1 or more"),
-        (lambda: Budget(trained(), 2, match="medic"), "just one"),
-        (lambda: Budget(trained(), match="nobody"), "name one of"),
-        (lambda: Budget(trained(), spend=0.5, engines=["medic"]), "costs 10"),
-        (lambda: Budget(untrained(), spend=5, engines=ENGINES), "--price"),
-        (lambda: Budget(untrained(), 2), "named engines"),
+        (lambda: allocator(trained(), 0.5), "1 or more"),
+        (lambda: allocator(trained(), float("nan")), "1 or more"),
+        (lambda: allocator(trained(), 2, match="medic"), "just one"),
+        (lambda: allocator(trained(), match="nobody"), "name one of"),
+        (lambda: allocator(trained(), spend=0.5, engines=["medic"]), "costs 10"),
+        (lambda: allocator(untrained(), spend=5, engines=ENGINES), "--price"),
+        (lambda: allocator(untrained(), 2), "named engines"),
         (lambda: train(NEW, prices={"medic": 1}), "No price for"),
         (lambda: train(NEW, prices=PRICES | {"poor": -1}), "from 0 up"),
         (lambda: prices_of(["medic=1,5"], ENGINES), "not a number"),
@@ -202,7 +206,7 @@ def test_the_commands_agree_with_the_library(tmp_path):
     assert consulted == [set(one.engines) for one in asked(NEW, calls=2)]
 
 
-@pytest.mark.parametrize("subject", [trained, lambda: fit_picker(NEW, None)])
+@pytest.mark.parametrize("subject", [trained, lambda: fit_reranker(NEW, None)])
 def test_the_study_shows_the_gain_and_what_can_go(subject):
     study = study_routing(NEW, subject())
     for name, table in study.tables.items():
@@ -214,7 +218,7 @@ def test_the_study_shows_the_gain_and_what_can_go(subject):
     assert curves["budget"][0].quality() > curves["K best engines"][0].quality()
     assert curves["K best engines"][0] == curves["random extra calls"][0]
     assert len({"medic", "twin"} & set(study.costs.dropped)) == 1
-    assert "You could drop" in study.exhibits()[-1].note
+    assert "You could drop" in study.tables_and_plots()[-1].note
 
 
 def test_there_is_no_study_of_one_engine_or_few_segments():

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from support.routing import ENGINES, SPECIALISTS, domain_of, specialist_corpus
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.folds import folds_of
-from hexapla.methods.objective import metric_objective
-from hexapla.methods.routing.advantage import fit_advantage
-from hexapla.methods.routing.training import LEARNERS, RouterSettings, by_engine, fit_router
+from hexapla.core.errors import InputError
+from hexapla.core.sampling import folds_of
+from hexapla.routing.advantage import fit_advantage
+from hexapla.routing.router import ROUTERS, RouterSettings, by_engine, fit_router
+from hexapla.selection.objective import metric_objective
 
 SEGMENTS = specialist_corpus(240)
 SOURCES = [segment.source for segment in SEGMENTS]
@@ -31,7 +31,7 @@ def to_specialists(preferences):
     return np.mean([ENGINES[at] in SPECIALISTS[domain_of(s)] for s, at in zip(NEW, preferences.argmax(1), strict=True)])
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", ROUTERS)
 class TestEveryLearner:
     def test_finds_the_specialists(self, learner):
         assert to_specialists(router(learner).preferences(NEW)) > 0.9
@@ -80,8 +80,8 @@ def test_missing_answers_do_not_mislead():
 
 def test_routing_goes_on_without_the_parser(caplog):
     trained, replace = router("maxent"), msgspec.structs.replace
-    describer = replace(trained.classified.describer, parser="xx_not_installed")
-    lacking = replace(trained, by_wording=True, classified=replace(trained.classified, describer=describer))
+    extractor = replace(trained.by_classifiers.extractor, parser="xx_not_installed")
+    lacking = replace(trained, by_wording=True, by_classifiers=replace(trained.by_classifiers, extractor=extractor))
     assert to_specialists(lacking.preferences(NEW)) > 0.9
     assert "without the parser" in caplog.text
     assert "n-grams" in lacking.summary()

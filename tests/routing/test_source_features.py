@@ -6,12 +6,17 @@ import pytest
 from scipy.stats import chi2_contingency
 from support.command import need
 
-from hexapla.corpus.folds import folds_of
-from hexapla.corpus.segment import Segment
-from hexapla.features.source.alignment import LONGEST, align
-from hexapla.features.source.describer import Resources, fit_describer
-from hexapla.features.source.hard_words import HARD_WORD_FEATURES, behaviour_of, hard_words
-from hexapla.methods.routing.classifiers import among_best, chi_squared
+from hexapla.core.sampling import folds_of
+from hexapla.core.segment import Segment
+from hexapla.routing.alignment import LONGEST, align
+from hexapla.routing.classifiers import among_best, chi_squared
+from hexapla.routing.features import (
+    HARD_WORD_FEATURES,
+    RouterResources,
+    alignment_statistics,
+    fit_source_extractor,
+    hard_words,
+)
 from hexapla.text.tokens import WORDS
 
 
@@ -48,7 +53,7 @@ def test_empty_and_overlong_pairs_stay_unaligned():
 
 def test_words_that_move_or_multiply_are_hard():
     pairs, _ = parallel()
-    hard = hard_words(behaviour_of(*sides(pairs)), np.ones(len(pairs), bool))
+    hard = hard_words(alignment_statistics(*sides(pairs)), np.ones(len(pairs), bool))
     counts = hard.count(WORDS(["late late", "double", "unseen", ""]))
     late, double, unseen, blank = (dict(zip(HARD_WORD_FEATURES, row, strict=True)) for row in counts)
     assert (late["shift_mean"], late["fertility_mean"]) == (2, 0)
@@ -58,20 +63,20 @@ def test_words_that_move_or_multiply_are_hard():
 
 def described(resources):
     segments = [Segment(f"{one} only{at}", references=(other,)) for at, (one, other) in enumerate(parallel(100)[0])]
-    describer, features = fit_describer(segments, folds_of([one.source for one in segments]), resources)
-    return describer, dict(zip(describer.names(), features.T, strict=True))
+    extractor, features = fit_source_extractor(segments, folds_of([one.source for one in segments]), resources)
+    return extractor, dict(zip(extractor.names(), features.T, strict=True))
 
 
 def test_training_sources_are_described_as_if_new():
-    describer, features = described(Resources())
+    extractor, features = described(RouterResources())
     assert (features["length"] == 8).all()
     assert (features["unknown_words"] == 1).all()
-    assert describer.describe(["only3"])[0, describer.names().index("unknown_words")] == 0
+    assert extractor.extract(["only3"])[0, extractor.names().index("unknown_words")] == 0
 
 
 def test_an_outside_corpus_and_engines_texts_say_what_is_known():
     texts = {"narrow": ["w1 w2"], "wide": [source for source, _ in parallel()[0]]}
-    _, features = described(Resources(parallel=[("only3 w1", "X Y")], engine_texts=texts))
+    _, features = described(RouterResources(parallel=[("only3 w1", "X Y")], engine_texts=texts))
     assert features["unknown_words"].min() >= 6
     assert (features["unknown_words:wide"] == 1).all()
     assert features["unknown_words:narrow"].min() >= 6
@@ -79,10 +84,10 @@ def test_an_outside_corpus_and_engines_texts_say_what_is_known():
 
 def test_the_parser_adds_the_papers_tree_features():
     need(find_spec("en_core_web_sm"), "en_core_web_sm")
-    describer, features = described(Resources(parser="en_core_web_sm"))
+    extractor, features = described(RouterResources(parser="en_core_web_sm"))
     assert {"max_children", "mean_children", "internal_nodes", "parse_likelihood"} <= set(features)
-    short, long = describer.describe(["Dogs bark.", "The man who sold the old house on the hill said that he left."])
-    nodes = describer.names().index("internal_nodes")
+    short, long = extractor.extract(["Dogs bark.", "The man who sold the old house on the hill said that he left."])
+    nodes = extractor.names().index("internal_nodes")
     assert short[nodes] == 1 < long[nodes]
 
 

@@ -10,7 +10,7 @@ from support.command import hexapla
 from support.corpora import EXAMPLE, example, example_model
 
 from hexapla import InputError, combine, save_model
-from hexapla.model import cluster
+from hexapla.pipeline import cluster
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def test_a_worker_that_dies_in_a_chunk_changes_nothing(address, tmp_path):
 
         choices = list(combine(many() * 3, example_model(), guards=[fatal], scheduler=address))
     assert mark.exists()
-    assert choices == list(combine(many(), example_model())) * 3
+    assert choices == list(combine(many() * 3, example_model()))
 
 
 def test_the_work_is_sent_once_and_the_stream_is_read_only_a_little_ahead(address):

@@ -12,11 +12,12 @@ import pytest
 from support.files import corpus_folder
 
 from hexapla import Choice, Segment, read_corpus
-from hexapla.base import parallel, spool
-from hexapla.formats.corpus import open_corpus
+from hexapla.core import files as spool
+from hexapla.core import parallel
 from hexapla.formats.lines import LineFile
+from hexapla.formats.opening import open_corpus
 from hexapla.formats.output import write_choices
-from hexapla.model import combining
+from hexapla.pipeline import combining
 
 TABLES = ["tsv", "csv.gz", "jsonl"]
 
@@ -35,7 +36,7 @@ def corpus_of(folder, count):
 
 
 def copy(corpus, path):
-    choices = (Choice(segment.texts[0], "a", 0, segment.engines, (1.0, 0.0)) for segment in corpus)
+    choices = (Choice(segment.texts[0], "a", 1, segment.engines, (1.0, 0.0)) for segment in corpus)
     write_choices(corpus, choices, path, path.with_name("why.jsonl.gz"))
 
 
@@ -72,7 +73,7 @@ def test_pipes_and_gzip_are_read_in_flat_memory(tmp_path, monkeypatch):
 
 def test_batches_of_very_short_segments_stay_small(monkeypatch):
     sizes = []
-    monkeypatch.setattr(combining, "choose", lambda segments, **_: sizes.append(len(segments)) or [])
+    monkeypatch.setattr("hexapla.model.decision.choose", lambda segments, **_: sizes.append(len(segments)) or [])
     list(combining.combine([Segment("", ("",), ("a",))] * 20_000))
     assert sum(sizes) == 20_000
     assert max(sizes) <= 3_000

@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 from support.command import hexapla
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.store.cache import Cache
 from hexapla.store.database import open_database
-from hexapla.store.feedback.reviews import FeedbackStore
+from hexapla.store.reviews import FeedbackStore
 from hexapla.store.spending import MonthlySpending
 
 STEPS = ("CREATE TABLE notes (text TEXT)", "ALTER TABLE notes ADD COLUMN mark INTEGER DEFAULT 7")

@@ -9,10 +9,10 @@ from support.engines import Attentive, scripted
 from support.files import put
 
 from hexapla.engines.engine import EngineError
-from hexapla.live.config import Config
-from hexapla.live.documents.job import FileJob
-from hexapla.live.request import Options
-from hexapla.live.translator import Translator
+from hexapla.localisation.job import FileJob
+from hexapla.pipeline.config import Config
+from hexapla.pipeline.options import Options
+from hexapla.pipeline.translator import Translator
 
 
 def shout(text):

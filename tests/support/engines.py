@@ -2,14 +2,14 @@
 
 import asyncio
 
+from hexapla.core.languages import LanguageCodes
 from hexapla.engines.engine import Engine, Reply
-from hexapla.engines.languages import Codes
-from hexapla.live.config import Config
+from hexapla.pipeline.config import Config
 
 
 class Scripted(Engine, kw_only=True):
     label: str = ""
-    known_codes = Codes(any_variant=True)
+    known_codes = LanguageCodes(any_variant=True)
 
     async def translate(self, texts, job):
         self.calls.append((list(texts), job))

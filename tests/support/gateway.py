@@ -8,8 +8,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from hexapla.gateway.app import build_app
-from hexapla.gateway.server import listen
+from hexapla.gateway.app import build_app, listen
 from hexapla.gateway.service import Gateway
 
 

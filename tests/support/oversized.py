@@ -11,7 +11,7 @@ from pathlib import Path
 from support.readers import READERS, glossary, judged, sheet, sourced, translated, workbook_parts, zipped
 
 from hexapla import InputError, Segment, combine, read_corpus
-from hexapla.base.limits import CANDIDATES, SEGMENT_CHARACTERS
+from hexapla.core.limits import CANDIDATES, SEGMENT_CHARACTERS
 
 MEMORY, SECONDS = 2**30, 120
 LONG, DEEP = "word " * (SEGMENT_CHARACTERS // 5 + 1), 20_000

@@ -8,16 +8,16 @@ from pathlib import Path
 from support.documents import translator_of
 
 from hexapla import Segment, read_corpus
-from hexapla.corpus.language import parse_pair
+from hexapla.core.languages import parse_pair
 from hexapla.formats.arpa import read_arpa
+from hexapla.formats.corpus import checked_corpus
+from hexapla.formats.glossaries import read_glossary
 from hexapla.formats.judgments.attach import with_labels
-from hexapla.formats.judgments.verdicts import read_verdicts
-from hexapla.formats.localisation.terms import read_glossary
-from hexapla.formats.opened import held
+from hexapla.formats.judgments.native import read_verdicts
 from hexapla.formats.tables.workbook import write_workbook
-from hexapla.live.config import load_config
-from hexapla.live.documents.job import FileJob
-from hexapla.live.request import Options
+from hexapla.localisation.job import FileJob
+from hexapla.pipeline.config import load_config
+from hexapla.pipeline.options import Options
 
 EXAMPLES = Path(__file__).parents[2] / "examples/localisation"
 SEGMENTS = [Segment("one", ("uno", "una"), ("a", "b")), Segment("two", ("dos", "do"), ("a", "b"))]
@@ -29,7 +29,7 @@ def sourced(path):
 
 
 def judged(path):
-    return list(with_labels(held(path, "ab", SEGMENTS), [path]))
+    return list(with_labels(checked_corpus(path, "ab", SEGMENTS), [path]))
 
 
 def translated(path):

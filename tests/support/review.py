@@ -2,9 +2,9 @@
 
 from support.engines import config_of, scripted
 
-from hexapla.corpus.language import LanguagePair
-from hexapla.live.config import PairSettings
-from hexapla.store.feedback.records import Case, Review, Verdict
+from hexapla.core.feedback import Case, Review, Verdict
+from hexapla.core.languages import LanguagePair
+from hexapla.pipeline.config import PairSettings
 
 PAIR = LanguagePair("en", "de")
 ENGINES = ("kestrel", "osprey", "merlin")

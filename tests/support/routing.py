@@ -2,7 +2,7 @@
 
 import random
 
-from hexapla.corpus.segment import Segment
+from hexapla.core.segment import Segment
 
 # How often each engine gets a word wrong, in each domain. "twin" repeats "medic".
 ERRORS = {

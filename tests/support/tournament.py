@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from hexapla.corpus.segment import Judgment, Segment
+from hexapla.core.segment import Judgment, Segment
 
 ENGINES = ("a", "b", "c", "d")
 

@@ -5,9 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hexapla.base.arrays import bounds_of
-from hexapla.text.ngrams import ngram_table
-from hexapla.text.overlaps import overlaps_of
+from hexapla.core.arrays import bounds_of
+from hexapla.text.ngrams import ngram_table, overlaps_of
 from hexapla.text.tokens import CHARACTERS
 
 

@@ -7,17 +7,14 @@ import pytest
 from msgspec.structs import replace
 from support.tournament import ENGINES, errors, no_consensus, noisy_corpus, picked, rated
 
-from hexapla.corpus.segment import Segment
+from hexapla.core.segment import Segment
 from hexapla.learners.classifiers import LEARNERS
-from hexapla.methods.human.scorer import fit_human
-from hexapla.methods.tournament.round_robin import rounds
-from hexapla.methods.tournament.scopes import SCOPES
-from hexapla.methods.tournament.settings import TournamentSettings
-from hexapla.methods.tournament.training import fit_tournament
-from hexapla.methods.tournament.vectors import VECTORS
-from hexapla.model.decision import choose
+from hexapla.model.decision import choose, untrained_model
 from hexapla.model.file import load_model, save_model
-from hexapla.model.untrained import untrained_model
+from hexapla.selection.human import fit_human
+from hexapla.selection.tournament.classifier import SCOPES, VECTORS, TournamentSettings
+from hexapla.selection.tournament.round_robin import rounds
+from hexapla.selection.tournament.training import fit_tournament
 from hexapla.text.batch import Batch
 
 SEEN, NEW = rated(noisy_corpus(160), lambda _, text: -errors(text)), noisy_corpus(40, seed=1)
@@ -33,8 +30,8 @@ def fit(case, segments):
     return fit_tournament(segments, None, no_consensus(segments), None, TournamentSettings(**case))[0]
 
 
-def scores(picker, segments):
-    return picker.scores(Batch(segments), no_consensus(segments))
+def scores(reranker, segments):
+    return reranker.scores(Batch(segments), no_consensus(segments))
 
 
 def backwards(segments):
@@ -47,33 +44,33 @@ def case(request):
 
 
 @pytest.fixture(scope="module")
-def picker(case):
+def reranker(case):
     return fit(case, SEEN)
 
 
-def test_it_picks_well(picker):
-    made, least = sum(map(errors, picked(NEW, scores(picker, NEW)))), sum(min(map(errors, s.texts)) for s in NEW)
+def test_it_picks_well(reranker):
+    made, least = sum(map(errors, picked(NEW, scores(reranker, NEW)))), sum(min(map(errors, s.texts)) for s in NEW)
     chance = sum(errors(text) for segment in NEW for text in segment.texts) / len(ENGINES)
     assert made - least < (chance - least) / 4
 
 
-def test_neither_the_order_of_engines_nor_the_batch_matters(case, picker):
-    usual = scores(picker, NEW).reshape(len(NEW), -1)
-    assert scores(picker, backwards(NEW)).reshape(usual.shape)[:, ::-1].tolist() == usual.tolist()
-    assert scores(picker, NEW[7:8]).tolist() == usual[7].tolist()
+def test_neither_the_order_of_engines_nor_the_batch_matters(case, reranker):
+    usual = scores(reranker, NEW).reshape(len(NEW), -1)
+    assert scores(reranker, backwards(NEW)).reshape(usual.shape)[:, ::-1].tolist() == usual.tolist()
+    assert scores(reranker, NEW[7:8]).tolist() == usual[7].tolist()
     if not case or case["vector"] == "difference":  # training again is slow, and each learner is met here
         assert scores(fit(case, backwards(SEEN)), NEW) == pytest.approx(usual.ravel(), abs=1e-6)
 
 
 @pytest.mark.parametrize("case", CASES, indirect=True)
-def test_swapping_two_candidates_flips_the_verdict(picker):
+def test_swapping_two_candidates_flips_the_verdict(reranker):
     batch = Batch(NEW)
-    judge, (first, second) = picker.judge(batch, no_consensus(NEW)), next(rounds(batch))
-    assert judge(first, second).any() and (judge(first, second) == -judge(second, first)).all()
+    comparator, (first, second) = reranker.comparator(batch, no_consensus(NEW)), next(rounds(batch))
+    assert comparator(first, second).any() and (comparator(first, second) == -comparator(second, first)).all()
 
 
-def test_odd_segments_after_saving_and_loading(picker, tmp_path):
-    model = replace(untrained_model(NEW), picker=picker)
+def test_odd_segments_after_saving_and_loading(reranker, tmp_path):
+    model = replace(untrained_model(NEW), reranker=reranker)
     save_model(model, tmp_path / "model")
     many = tuple(f"w1 w2 X{number}" for number in range(65))
     odd = [

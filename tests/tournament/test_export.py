@@ -9,11 +9,11 @@ from support.command import hexapla
 from support.files import corpus_folder, put
 from support.tournament import ENGINES, errors, noisy_corpus
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.formats.export import export_paths, write_export
-from hexapla.formats.judgments.verdicts import read_verdicts
+from hexapla.formats.judgments.native import read_verdicts
 from hexapla.model.export import export_pairs
-from hexapla.model.verdicts import combine_by_verdicts
+from hexapla.pipeline.combining import combine_by_verdicts
 
 SEGMENTS = noisy_corpus(48)
 

@@ -8,16 +8,15 @@ from msgspec.structs import replace
 from support.command import need
 from support.tournament import errors, no_consensus, noisy_corpus, picked
 
-from hexapla.base.errors import InputError
-from hexapla.cli.options.tournament import TournamentOptions
-from hexapla.corpus.segment import Judgment, Segment
-from hexapla.features.candidate.describer import FeatureSettings
-from hexapla.features.candidate.plain import plain_features
-from hexapla.methods.tournament.cascade import Cascade
-from hexapla.methods.tournament.examples import examples_of
-from hexapla.methods.tournament.round_robin import round_robin
-from hexapla.methods.tournament.settings import TournamentSettings
-from hexapla.methods.tournament.training import fit_tournament
+from hexapla.cli.options.training import TournamentOptions
+from hexapla.core.errors import InputError
+from hexapla.core.segment import Judgment, Segment
+from hexapla.selection.features import FeatureSettings
+from hexapla.selection.surface import surface_features
+from hexapla.selection.tournament.classifier import TournamentSettings
+from hexapla.selection.tournament.labels import Cascade, training_pairs
+from hexapla.selection.tournament.round_robin import round_robin
+from hexapla.selection.tournament.training import fit_tournament
 from hexapla.text.batch import Batch
 
 USUAL = TournamentSettings()
@@ -29,7 +28,7 @@ def fit(segments, **settings):
 
 
 def examples(segments, most=None, **features):
-    return examples_of(segments, None, {}, None, replace(USUAL, features=FeatureSettings(**features)), most)
+    return training_pairs(segments, None, {}, None, replace(USUAL, features=FeatureSettings(**features)), most)
 
 
 def play(texts, margins):
@@ -84,13 +83,13 @@ def test_no_feature_knows_its_own_segments_labels():
     for per_rater, name in (False, "marks.rank1"), (True, "marks.good.bo"):
         before, after = (examples(own, only=("all",), per_rater=per_rater) for own in (segments, changed))
         assert (before.x[:4] == after.x[:4]).all() and (before.x[8:12] != after.x[8:12]).any()
-        assert before.x[:4, before.describer.names.index(name)].argmax() == 0
+        assert before.x[:4, before.extractor.names.index(name)].argmax() == 0
 
 
 def test_plain_features_by_hand():
     source = "Call Ann at 10."
     texts = ("Ruf Ann um 10 an.", "Ruf Ann an (ja ja ja", source)
-    found = plain_features(Batch([Segment(source, texts, ABC)]), {"surface", "source", "rivals"})
+    found = surface_features(Batch([Segment(source, texts, ABC)]), {"surface", "source", "rivals"})
     assert found["surface.unclosed"].tolist() == found["source.ending_differs"].tolist() == [0, 1, 0]
     assert found["source.digits_gap"] == pytest.approx(np.log1p([0, 2, 0]))
     assert found["surface.repeats"] == pytest.approx([0, 1 / 8, 0])
@@ -106,8 +105,8 @@ def test_the_users_scores_are_a_feature_and_selection_finds_it(caplog):
 
     with caplog.at_level(logging.INFO, "hexapla"):
         tournament, _ = fit(scored(noisy_corpus(80)), cascade=("judge",), select=1)
-    assert tournament.describer.names == ("scores.judge",) and tournament.describer.language_model is None
-    assert tournament.worth["scores.judge"] > 0.3 > tournament.worth["surface.words"]
+    assert tournament.extractor.names == ("scores.judge",) and tournament.extractor.language_model is None
+    assert tournament.importance["scores.judge"] > 0.3 > tournament.importance["surface.words"]
     assert caplog.text.splitlines()[1].split()[0] == "scores.judge" and "dropped" in caplog.text
     new = scored(noisy_corpus(9, seed=1))
     assert picked(new, tournament.scores(Batch(new), {})) == picked(new, np.array([s.scores["judge"] for s in new]))
@@ -139,7 +138,7 @@ def test_fluency_from_any_text(tmp_path):
 def test_parse_features_join_when_a_parser_is_named():
     need(find_spec("en_core_web_sm"), "en_core_web_sm")
     tournament, _ = fit(noisy_corpus(4), features=FeatureSettings(parser="en_core_web_sm"))
-    assert "syntax.parse_likelihood" in tournament.describer.names
+    assert "syntax.parse_likelihood" in tournament.extractor.names
     new = noisy_corpus(2, seed=1)
     assert np.isfinite(tournament.scores(Batch(new), no_consensus(new))).all()
 

@@ -10,15 +10,16 @@ from typing import Any
 
 import click
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import log
-from hexapla.base.version import VERSION
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.version import VERSION
 
-# Each is the function of that name in the module of that name.
-COMMANDS = (
-    *("train", "combine", "evaluate", "score", "route", "export"),
-    *("translate", "engines", "serve", "review", "feedback", "learn", "forget"),
-)
+# Each is the function of that name in the module named beside it.
+COMMANDS = {
+    **{"train": "train", "combine": "combine", "evaluate": "evaluate", "score": "score"},
+    **{"route": "combine", "export": "train", "translate": "translate", "engines": "translate"},
+    **{"serve": "serve", "review": "serve", "feedback": "feedback", "learn": "learn", "forget": "feedback"},
+}
 
 
 class _Commands(click.Group):
@@ -26,7 +27,8 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(importlib.import_module(f"hexapla.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        module = COMMANDS.get(cmd_name)
+        return getattr(importlib.import_module(f"hexapla.cli.{module}"), cmd_name) if module else None
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
         if args[0] not in COMMANDS and (close := get_close_matches(args[0], COMMANDS, 1)):

@@ -1,18 +1,20 @@
-"""hexapla combine"""
+"""hexapla combine and hexapla route"""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import log, progress
+import hexapla
 from hexapla.cli import options
 from hexapla.cli.options.corpus import HELP, SCORES, CorpusOptions, corpus_options
-from hexapla.cli.options.routing import Limit, limit_options
-from hexapla.corpus.choice import Choice
-from hexapla.corpus.language import check_trained_for
+from hexapla.core.console import log, progress
+from hexapla.core.errors import InputError
+from hexapla.core.languages import check_trained_for
+
+_FLAGGED_SHOWN = 5
 
 
 @click.command(epilog=HELP)
@@ -20,7 +22,7 @@ from hexapla.corpus.language import check_trained_for
 @options.output(help="Write lines, or a table if FILE is named like one.")
 @options.explain
 @options.fuse
-@limit_options
+@options.budget
 @options.file("--verdicts", help="Let your own learner's verdicts on exported pairs decide a round robin.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is at this address.")
 @corpus_options(SCORES)
@@ -30,16 +32,14 @@ def combine(
     output: Path | None,
     explain: Path | None,
     fuse: bool,
-    limit: Limit,
+    budget: hexapla.Budget | None,
     verdicts: Path | None,
     scheduler: str | None,
 ) -> None:
     """Pick or fuse the best translation of each segment."""
-    from hexapla.formats.output import check_outputs, write_choices
-    from hexapla.model import combining
-    from hexapla.model.file import load_model
+    from hexapla.formats.output import check_outputs
 
-    if verdicts and (fuse or scheduler or limit.given):
+    if verdicts and (fuse or scheduler or budget):
         raise InputError(
             "--verdicts decide among all the candidates, whole; drop --fuse, --budget, --spend, --match and --scheduler"
         )
@@ -47,29 +47,52 @@ def combine(
     stored = corpus.open(labels=False)
     if not model and not verdicts:
         log.info("With no --model, the engines' agreement decides. A model from `hexapla train` does much better.")
-    trained = load_model(model) if model else None
+    trained = hexapla.load_model(model) if model else None
     check_trained_for(trained.language if trained else None, stored.language)
     if verdicts:
-        from hexapla.formats.judgments.verdicts import read_verdicts
-        from hexapla.model.verdicts import combine_by_verdicts
+        from hexapla.formats.judgments.native import read_verdicts
+        from hexapla.pipeline.combining import combine_by_verdicts
 
         segments = list(stored)
         choices = combine_by_verdicts(segments, read_verdicts(verdicts, segments, corpus.encoding), trained)
     else:
-        choices = combining.combine(stored, trained, fuse=fuse, scheduler=scheduler, **limit._asdict())
-    write_choices(stored, _reporting_flags(progress(choices, "Combining", len(stored), "segment")), output, explain)
+        choices = hexapla.combine(stored, trained, fuse=fuse, scheduler=scheduler, budget=budget)
+    hexapla.write_choices(
+        stored, _reporting_flags(progress(choices, "Combining", len(stored), "segment")), output, explain
+    )
 
 
-def _reporting_flags(choices: Iterable[Choice]) -> Iterator[Choice]:
-    flags: Counter[str] = Counter()
+def _reporting_flags(choices: Iterable[hexapla.Choice]) -> Iterator[hexapla.Choice]:
+    first: list[str] = []
     flagged = 0
     for choice in choices:
         if choice.flags:
-            flags.update(choice.flags)
+            first += [f"{choice.segment} ({', '.join(choice.flags)})"] * (len(first) < _FLAGGED_SHOWN)
             flagged += 1
         yield choice
     if flagged:
-        kinds = ", ".join(f"{flag} {count:,}" for flag, count in flags.most_common())
-        log.warning(
-            f"Segments with no sound candidate: {flagged:,} ({kinds}). The best was kept; --explain lists them."
-        )
+        where = ", ".join(first) + (" and more, which --explain lists" if flagged > len(first) else "")
+        count = "1 segment" if flagged == 1 else f"{flagged:,} segments"
+        log.warning(f"In {count} every candidate failed a check, and the best was kept: segment {where}.")
+
+
+@click.command
+@click.argument("source", type=Path)
+@options.model(required=True)
+@click.option("--top", default=1, metavar="K", help="How many engines to name for each segment.")
+@options.engines
+@options.output(help="Write here.")
+@options.encoding
+def route(source: Path, model: Path, top: int, engines: Sequence[str], output: Path | None, encoding: str) -> None:
+    """Name the most promising engines for each segment, best first.
+
+    SOURCE is the text to translate, a segment a line; - reads standard input.
+    """
+    from hexapla.formats.lines import LineFile, write_lines
+    from hexapla.formats.output import check_outputs
+
+    check_outputs([output], [source, model])
+    if not (lines := LineFile(source, encoding)):
+        raise InputError(f"{source}: holds no segments; give a file with at least one line")
+    routes = hexapla.route(lines, hexapla.load_model(model), top, engines or None)
+    write_lines(map("\t".join, routes), output)

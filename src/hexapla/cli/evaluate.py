@@ -1,18 +1,20 @@
 """hexapla evaluate"""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from hexapla.base.errors import InputError
+import hexapla
 from hexapla.cli import options
-from hexapla.cli.options.corpus import LABELS, CorpusOptions, corpus_options
-from hexapla.cli.options.fetching import HELP, Fetching, fetching_options
-from hexapla.corpus.language import LanguagePair, check_trained_for
+from hexapla.cli.options.corpus import LABELS, MEMORY_HELP, CorpusOptions, Fetching, corpus_options, fetching_options
+from hexapla.core.errors import InputError
+from hexapla.core.languages import check_trained_for
 
 
-@click.command(epilog=HELP)
+@click.command(epilog=MEMORY_HELP)
 @options.model()
 @options.metrics(help="As for `hexapla score`.  [default: chrf,bleu]")
 @options.fuse
@@ -38,14 +40,11 @@ def evaluate(
     """Show whether combining beats the best engine. With no model, it cross-validates."""
     import json
 
-    from hexapla.evaluation import evaluate as evaluation
     from hexapla.formats.folder import name_files
     from hexapla.formats.lines import read_lines, write_lines
     from hexapla.formats.output import check_outputs
     from hexapla.metrics.registry import known_name
-    from hexapla.model.file import load_model
-    from hexapla.model.precheck import check_training
-    from hexapla.report.terminal import as_text
+    from hexapla.model.settings import TrainingSettings
 
     if model and method:
         raise InputError("A model has its own method; leave out --method or --model")
@@ -53,16 +52,16 @@ def evaluate(
         raise InputError("--config draws a sample, which compared files cannot follow")
     names = list(map(known_name, metrics)) or ["chrf", "bleu"]
     check_outputs([html], [model, *compare])
-    trained = load_model(model) if model else None
+    trained = hexapla.load_model(model) if model else None
     compared = {name: read_lines(path, corpus.encoding) for name, path in name_files(compare).items()}
-    learnt = trained.language if trained else None
+    trained_for = trained.language if trained else None
 
-    def precheck(asked: list[str], pair: LanguagePair) -> None:
-        check_trained_for(learnt, pair)
-        check_training(asked, method or "consensus")
+    def precheck(asked: list[str], pair: hexapla.LanguagePair) -> None:
+        check_trained_for(trained_for, pair)
+        TrainingSettings(method or "consensus").check_before_fetching(asked)
 
-    stored = fetching.open(corpus, html, precheck, learnt)
-    found = evaluation.evaluate(
+    stored = fetching.open(corpus, html, precheck, trained_for)
+    found = hexapla.evaluate(
         list(stored),
         trained,
         language=stored.language,
@@ -73,7 +72,7 @@ def evaluate(
         routing=not no_routing,
     )
     if html:
-        from hexapla.report.page import as_html
-
-        write_lines(as_html(found, str(corpus.source or next(iter(corpus.paths), ""))).split("\n"), html)
-    write_lines((json.dumps(found.as_dict(), indent=2, ensure_ascii=False) if as_json else as_text(found)).split("\n"))
+        write_lines(hexapla.as_html(found, str(corpus.source or next(iter(corpus.paths), ""))).split("\n"), html)
+    write_lines(
+        (json.dumps(found.as_dict(), indent=2, ensure_ascii=False) if as_json else hexapla.as_text(found)).split("\n")
+    )

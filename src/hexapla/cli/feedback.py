@@ -1,4 +1,6 @@
-"""hexapla feedback"""
+"""hexapla feedback and hexapla forget"""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -7,16 +9,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import log
+import hexapla
 from hexapla.cli import options
 from hexapla.cli.options import live
 from hexapla.cli.options.corpus import CorpusOptions, corpus_options
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
 
 if TYPE_CHECKING:
-    from hexapla.formats.opened import Corpus
-    from hexapla.store.feedback.records import Review
-    from hexapla.store.feedback.reviews import FeedbackStore
+    from hexapla.store.reviews import FeedbackStore
 
 _LAYOUTS = click.Choice(["ratings", "preferences", "rankings", "appraise"])
 
@@ -40,7 +41,7 @@ def feedback(
 
     With a CORPUS, only its judgments are written, numbered by its segments.
     """
-    from hexapla.store.feedback.reviews import FILE, FeedbackStore
+    from hexapla.store.reviews import FILE, FeedbackStore
 
     _check(bool(corpus.paths), output, segments, undo)
     folder = live.data_folder(config)
@@ -67,22 +68,22 @@ def _check(corpus: bool, output: Path | None, segments: Path | None, undo: int |
 
 
 def _write(
-    store: "FeedbackStore",
+    store: FeedbackStore,
     lang: str | None,
-    corpus: "Corpus | None",
+    corpus: hexapla.Corpus | None,
     output: Path | None,
     layout: str,
     segments: Path | None,
 ) -> None:
-    from hexapla.corpus.language import as_pair, parse_pair
+    from hexapla.core.feedback import as_segments
+    from hexapla.core.languages import as_pair, canonical_pair, parse_pair
     from hexapla.formats.output import check_outputs
-    from hexapla.store.feedback.export import on_corpus, write_feedback, write_segments
-    from hexapla.store.feedback.records import as_segments, filed_under
+    from hexapla.store.export import on_corpus, write_feedback, write_segments
 
     check_outputs([output, segments], corpus.files if corpus else ())
     known = store.reviewed_pairs()
     named = corpus.language if corpus else as_pair(lang)
-    pair = filed_under(named) if named else known[0] if len(known) == 1 else None
+    pair = canonical_pair(named) if named else known[0] if len(known) == 1 else None
     if pair is None or pair not in known:
         raise InputError(f"Name a pair that has reviews with --lang: {', '.join(known)}" if known else "No reviews yet")
     reviews = store.reviews(pair)
@@ -96,7 +97,27 @@ def _write(
     log.info(f"{pair}: {_counts(reviews)}; segments with judgments: {sum(bool(one.judgments) for one in judged):,}")
 
 
-def _counts(reviews: Mapping[int, "Review"]) -> str:
+def _counts(reviews: Mapping[int, hexapla.Review]) -> str:
     corrections = sum(review.correction is not None for review in reviews.values())
     reviewers = len({review.reviewer for review in reviews.values()})
     return f"reviews {len(reviews):,}, with a correction {corrections:,}, reviewers {reviewers:,}"
+
+
+@click.command
+@live.config
+@options.flag("--cache", help="Delete only the engines' cached answers.")
+@options.flag("--yes", help="Do not ask first.")
+def forget(config: Path | None, cache: bool, yes: bool) -> None:
+    """Delete all stored text: cached answers, traffic, reviews and corrections. The month's spending stays."""
+    from hexapla.store import forgetting
+
+    folder = live.data_folder(config)
+    files = forgetting.files_with_text(folder, cache_only=cache)
+    if not files:
+        log.info(f"No text is stored in {folder}.")
+        return
+    names = ", ".join(path.name for path in files)
+    if not (yes or live.confirmed(f"Delete for good all that is in {names}?")):
+        raise InputError(f"Nothing was deleted. To empty {names} in {folder} without being asked, give --yes")
+    forgetting.forget(folder, cache_only=cache)
+    log.info(f"Emptied {names} in {folder}.")

@@ -1,32 +1,26 @@
 """hexapla learn"""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import log
+import hexapla
 from hexapla.cli import options
 from hexapla.cli.options.corpus import HELP, LABELS, CorpusOptions, corpus_options
 from hexapla.cli.options.live import config_or_default, data_folder
-from hexapla.cli.options.routing import price_option, prices_of
-
-if TYPE_CHECKING:
-    from hexapla.corpus.language import LanguagePair
-    from hexapla.corpus.segment import Segment
-    from hexapla.formats.opened import Corpus
-    from hexapla.model.learning.learn import Reviews, Update
-    from hexapla.model.learning.versions import Versions
-    from hexapla.model.model import Model
+from hexapla.cli.options.training import price_option, prices_of
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
 
 
 @click.command(epilog=HELP)
 @click.argument("model", type=Path)
 @options.file("--config", help="The hexapla.toml whose data folder holds the feedback.")
 @options.flag("--no-feedback", help="Leave the stored feedback for later.")
-@options.names("--changed", help="These engines have changed: fade old evidence.")
+@options.names("--changed", help="These engines have changed: give older segments less weight.")
 @options.names("--retire", help="Forget these engines.")
 @options.files("--vote-with", metavar="MODEL", help="Let this model vote too; may be repeated.")
 @options.flag("--alone", help="Stop voting with other models.")
@@ -51,18 +45,15 @@ def learn(
 
     MODEL need not exist yet. A CORPUS has new segments with references or judgments.
     """
-    from hexapla.corpus.segment import engines_in
+    from hexapla.core.segment import engines_in
     from hexapla.formats.output import check_outputs
-    from hexapla.model.file import load_model
-    from hexapla.model.learning import learn as learning
-    from hexapla.model.learning.versions import Versions
 
     if not corpus.paths and (corpus.engines or any(corpus.files)):
         raise InputError("Those options describe a corpus; name it after the model")
     if alone and vote_with:
         raise InputError("Give --vote-with or --alone, not both")
     check_outputs([model], ())
-    versions = Versions(model)
+    versions = hexapla.Versions(model)
     if show or roll_back is not None:
         if corpus.paths or changed or retire or vote_with or alone or price:
             raise InputError("--list and --roll-back learn nothing; run them by themselves")
@@ -71,9 +62,9 @@ def learn(
     in_use, start = versions.model(), versions.waiting()
     base, stored = start or in_use, corpus.open() if corpus.paths else None
     segments, language = _segments(stored), _language(stored, corpus.lang, base, model, config)
-    reviews = learning.Reviews() if no_feedback else _reviews(config, language, base)
+    reviews = hexapla.Feedback() if no_feedback else _reviews(config, (base and base.language) or language)
     known = [*(base.engines if base else ()), *engines_in([*segments, *reviews.segments])]
-    update = learning.learn(
+    update = hexapla.learn(
         in_use,
         segments,
         language,
@@ -81,15 +72,13 @@ def learn(
         reviews=reviews,
         changed=changed,
         retire=retire,
-        vote_with=[] if alone else list(map(load_model, vote_with)) if vote_with else None,
+        vote_with=[] if alone else list(map(hexapla.load_model, vote_with)) if vote_with else None,
         prices=prices_of(price, sorted(set(known))),
     )
     _conclude(versions, update)
 
 
-def _manage(versions: "Versions", roll_back: int | None, show: bool) -> None:
-    from hexapla.evaluation.versions import versions_grid
-
+def _manage(versions: hexapla.Versions, roll_back: int | None, show: bool) -> None:
     if roll_back is not None:
         versions.roll_back(roll_back)
         log.info(f"Version {roll_back} is now in use.")
@@ -97,11 +86,11 @@ def _manage(versions: "Versions", roll_back: int | None, show: bool) -> None:
         if not versions.model():
             raise InputError(f"{versions.path}: no such file; check the path")
         log.info(f"{versions.path} has no other versions; `hexapla learn` makes them.")
-    for row in versions_grid(versions.path).rows if show else ():
+    for row in versions.listing() if show else ():
         print(*row, sep="\t")
 
 
-def _segments(stored: "Corpus | None") -> "list[Segment]":
+def _segments(stored: hexapla.Corpus | None) -> list[hexapla.Segment]:
     segments = list(stored or ())
     if stored and not any(segment.references or segment.judgments for segment in segments):
         raise InputError(f"{stored.name}: has no references or judgments to learn from; add some")
@@ -109,10 +98,10 @@ def _segments(stored: "Corpus | None") -> "list[Segment]":
 
 
 def _language(
-    stored: "Corpus | None", lang: str | None, base: "Model | None", path: Path, config: Path | None
-) -> "LanguagePair | None":
+    stored: hexapla.Corpus | None, lang: str | None, base: hexapla.Model | None, path: Path, config: Path | None
+) -> hexapla.LanguagePair | None:
     """As the user, the corpus or the model says, or else the configured pair that names this file."""
-    from hexapla.corpus.language import parse_pair
+    from hexapla.core.languages import parse_pair
 
     if known := parse_pair(lang) if lang else (stored and stored.language) or (base and base.language):
         return known
@@ -122,24 +111,18 @@ def _language(
     )
 
 
-def _reviews(config: Path | None, language: "LanguagePair | None", base: "Model | None") -> "Reviews":
-    from hexapla.model.learning.learn import Reviews, latest_review
-    from hexapla.store.feedback.reviews import FILE, read_feedback
+def _reviews(config: Path | None, pair: hexapla.LanguagePair | None) -> hexapla.Feedback:
+    from hexapla.store.reviews import FILE
 
-    folder, pair = data_folder(config), (base and base.language) or language
-    if not (folder / FILE).exists():
-        return Reviews()
-    if not pair:
+    folder = data_folder(config)
+    if not pair and (folder / FILE).exists():
         raise InputError(
             f"Which of the feedback in {folder} is this model's? Name its pair with --lang, or give --no-feedback"
         )
-    feedback = read_feedback(folder, pair, latest_review(base))
-    return Reviews(
-        feedback.segments, feedback.latest, read_feedback(folder, pair).segments if feedback.withdrawn else None
-    )
+    return hexapla.read_feedback(folder, pair) if pair else hexapla.Feedback()
 
 
-def _conclude(versions: "Versions", update: "Update | None") -> None:
+def _conclude(versions: hexapla.Versions, update: hexapla.Update | None) -> None:
     if update is None:
         if not versions.in_use:
             raise InputError(

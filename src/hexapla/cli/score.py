@@ -1,22 +1,20 @@
 """hexapla score"""
 
+from __future__ import annotations
+
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from hexapla.base.errors import InputError
-from hexapla.base.layout import aligned
-from hexapla.base.progress import log
+import hexapla
 from hexapla.cli import options
+from hexapla.core.console import aligned, log
+from hexapla.core.errors import InputError
 
-if TYPE_CHECKING:
-    from hexapla.metrics.scoring import Lines, Score, Scorer
-
-Results = Mapping[str, Mapping[str, "Score"]]
+Results = Mapping[str, Mapping[str, "hexapla.Score"]]
 
 
 @click.command
@@ -55,14 +53,14 @@ def score(
     With - or no OUTPUT, the translations come from standard input.
     """
     from hexapla.formats.lines import write_lines
-    from hexapla.metrics.scoring import DEFAULT_METRICS, Scorer
+    from hexapla.metrics.scoring import DEFAULT_METRICS
 
     if segments and (intervals or paired):
         raise InputError("Intervals and tests are for whole files; leave out --segments to get them")
     if paired and len(outputs) < 2:
         raise InputError("--paired tests outputs against the first; give at least two")
     systems, wanted = _open(outputs, references, encoding)
-    scorer = Scorer(wanted, metrics or DEFAULT_METRICS, lang, tokeniser=tokeniser, lowercase=lowercase)
+    scorer = hexapla.Scorer(wanted, metrics or DEFAULT_METRICS, lang, tokeniser=tokeniser, lowercase=lowercase)
     if segments:
         write_lines(_segment_lines(scorer, systems, as_json))
         return
@@ -75,7 +73,7 @@ def score(
 
 def _open(
     outputs: Sequence[Path], references: Sequence[Path], encoding: str
-) -> tuple[dict[str, "Lines"], list["Lines"]]:
+) -> tuple[dict[str, Collection[str]], list[Collection[str]]]:
     from hexapla.formats.lines import STANDARD_STREAM, LineFile, check_counts
 
     if not references:
@@ -86,14 +84,14 @@ def _open(
     files = {path: LineFile(path, encoding) for path in dict.fromkeys([*references, *outputs])}
     if not check_counts(("standard input" if path == STANDARD_STREAM else path, len(files[path])) for path in files):
         raise InputError(f"{outputs[0]} and {references[0]} are empty; each needs one line for each segment")
-    systems: dict[str, Lines] = {}
+    systems: dict[str, Collection[str]] = {}
     for number, path in enumerate(outputs, 1):
         name = str(path).encode(errors="replace").decode().replace("\n", " ")
         systems[f"{name} ({number})" if name in systems else name] = files[path]
     return systems, [files[path] for path in references]
 
 
-def _segment_lines(scorer: "Scorer", systems: Mapping[str, "Lines"], as_json: bool) -> Iterator[str]:
+def _segment_lines(scorer: hexapla.Scorer, systems: Mapping[str, Collection[str]], as_json: bool) -> Iterator[str]:
     for name, metric in scorer.metrics.items():
         log.info("%s: %s", name, metric.signature)
     if not as_json:
@@ -104,7 +102,7 @@ def _segment_lines(scorer: "Scorer", systems: Mapping[str, "Lines"], as_json: bo
 
 
 def _json(results: Results) -> str:
-    def fields(found: "Score") -> dict[str, object]:
+    def fields(found: hexapla.Score) -> dict[str, object]:
         plain = {**found._asdict(), "difference": found.difference and found.difference._asdict()}
         return {key: value for key, value in plain.items() if value is not None}
 
@@ -122,7 +120,7 @@ def _table(results: Results) -> Iterator[str]:
         yield f"{label_of(name)}: {found.signature}"
 
 
-def _cell(found: "Score") -> str:
+def _cell(found: hexapla.Score) -> str:
     cell = f"{found.score:.2f}"
     if found.interval:
         cell += " [{:.2f}, {:.2f}]".format(*found.interval)

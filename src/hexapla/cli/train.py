@@ -1,19 +1,36 @@
-"""hexapla train"""
+"""hexapla train and hexapla export"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+import hexapla
 from hexapla.cli import options
-from hexapla.cli.options.corpus import LABELS, CorpusOptions, corpus_options
-from hexapla.cli.options.fetching import HELP, Fetching, fetching_options
-from hexapla.cli.options.routing import RouterOptions, price_option, prices_of, router_options
-from hexapla.cli.options.tournament import LEARNING, TournamentOptions, tournament_options
-from hexapla.corpus.language import LanguagePair
+from hexapla.cli.options.corpus import (
+    HELP,
+    LABELS,
+    MEMORY_HELP,
+    CorpusOptions,
+    Fetching,
+    corpus_options,
+    fetching_options,
+)
+from hexapla.cli.options.training import (
+    LEARNING,
+    RouterOptions,
+    TournamentOptions,
+    price_option,
+    prices_of,
+    router_options,
+    tournament_options,
+)
+from hexapla.core.console import log
 
 
-@click.command(epilog=HELP)
+@click.command(epilog=MEMORY_HELP)
 @options.output(required=True, metavar="MODEL", help="Where to write the model.")
 @corpus_options(*LABELS, required=False)
 @options.named("--method", default="consensus", help="consensus or tournament.")
@@ -33,21 +50,39 @@ def train(
     price: Sequence[str],
 ) -> None:
     """Learn which candidate to trust, and say what gain to expect."""
-    from hexapla.methods.objective import DEFAULT_METRICS
     from hexapla.metrics.registry import known_name
-    from hexapla.model import training
-    from hexapla.model.file import save_model
-    from hexapla.model.precheck import check_training
+    from hexapla.model.settings import TrainingSettings
+    from hexapla.selection.objective import DEFAULT_METRICS
 
     aims = list(map(known_name, metrics)) or DEFAULT_METRICS
     pairwise, routing = tournament.settings(corpus.encoding), router.settings(corpus.encoding)
 
-    def precheck(engines: list[str], _: LanguagePair) -> None:
-        check_training(engines, method, pairwise, routing, prices_of(price, engines))
+    def precheck(engines: list[str], _: hexapla.LanguagePair) -> None:
+        TrainingSettings(method, aims, pairwise, routing, prices_of(price, engines)).check_before_fetching(engines)
 
     stored = fetching.open(corpus, output, precheck)
     prices = prices_of(price, stored.engines)
-    model = training.train(
+    model = hexapla.train(
         stored, stored.language, method=method, metrics=aims, tournament=pairwise, router=routing, prices=prices
     )
-    save_model(model, output)
+    hexapla.save_model(model, output)
+
+
+@click.command(epilog=HELP)
+@options.output(required=True, help="Named .csv, .tsv, .arff, or .svm for libSVM's format.")
+@options.file("--test", metavar="CORPUS", help="Take the test rows from this corpus, labelled or not.")
+@corpus_options(*LABELS)
+@tournament_options()
+def export(corpus: CorpusOptions, output: Path, test: Path | None, tournament: TournamentOptions) -> None:
+    """Write labelled pairs of candidates, for a learner of your own."""
+    from hexapla.formats.export import export_paths
+    from hexapla.formats.output import check_outputs
+
+    paths, stored = export_paths(output), corpus.open()
+    other = CorpusOptions((test,), None, corpus.engines, corpus.encoding, corpus.lang).open() if test else None
+    check_outputs(paths, [*stored.files, *(other.files if other else ()), tournament.language_model])
+    settings = tournament._replace(features=tournament.features or ("all",)).settings(corpus.encoding)
+    parts = hexapla.export_pairs(list(stored), stored.language, list(other) if other else None, settings)
+    hexapla.write_export(output, *parts)
+    counts = f"{len(parts[0].pairs):,} training rows and {len(parts[1].pairs):,} test rows"
+    log.info(f"Wrote {counts}, with {len(parts[0].names)} features, to {', '.join(map(str, paths))}.")

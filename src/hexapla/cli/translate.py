@@ -1,19 +1,17 @@
-"""hexapla translate"""
+"""hexapla translate and hexapla engines"""
+
+from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from hexapla.base.progress import log
+import hexapla
 from hexapla.cli import options
 from hexapla.cli.options import live
-from hexapla.cli.options.routing import Limit, limit_options
-
-if TYPE_CHECKING:
-    from hexapla.live.documents.job import Report
+from hexapla.core.console import aligned, log
 
 _FAILURES_SHOWN = 20
 
@@ -25,7 +23,7 @@ _FAILURES_SHOWN = 20
 @options.model()
 @options.output(help="Where to write the file.")
 @options.fuse
-@limit_options
+@options.budget
 @options.engines
 @options.explain
 @options.files("--memory", help="Take exact matches from this memory; may be repeated.")
@@ -44,7 +42,7 @@ def translate(
     model: Path | None,
     output: Path | None,
     fuse: bool,
-    limit: Limit,
+    budget: hexapla.Budget | None,
     engines: Sequence[str],
     explain: Path | None,
     memory: Sequence[Path],
@@ -60,29 +58,19 @@ def translate(
     FILE is XLIFF, PO, TMX, a table or plain text; - reads a pipe. Existing translations and locked units stay as
     they are. The exit status is 1 if a unit is left untranslated.
     """
-    from hexapla.formats.localisation.terms import read_glossary
     from hexapla.formats.output import check_outputs
-    from hexapla.live.config import load_config
-    from hexapla.live.documents.job import FileJob
-    from hexapla.live.request import PREFERRING, Options
-    from hexapla.model.file import load_model
+    from hexapla.pipeline.options import PREFERRING
 
-    settings = load_config(config)
-    trained = load_model(model) if model else None
+    settings = hexapla.load_config(config)
+    trained = hexapla.load_model(model) if model else None
     language = lang or (trained.language if trained else None)
-    job = FileJob(file, output, language, memories=memory, context=context, encoding=encoding)
+    job = hexapla.FileJob(file, output, language, memories=memory, context=context, encoding=encoding)
     usual = settings.pair(job.pair)
-    model, glossary = model or usual.model, glossary or usual.glossary
-    check_outputs([output, explain], [model, glossary, config or Path("hexapla.toml")])
+    check_outputs([output, explain], [model or usual.model, glossary or usual.glossary, config or Path("hexapla.toml")])
     check_outputs([explain], [file, *memory])
-    how = Options(
-        model=trained or (load_model(model) if model else None),
-        **(limit if limit.given else Limit(usual.budget, usual.spend, usual.match))._asdict(),
-        fuse=fuse or usual.fuse,
-        formality=PREFERRING.get(formality, "default"),
-        glossary=read_glossary(glossary, job.pair, encoding) if glossary else None,
-        engines=engines,
-    )
+    terms = hexapla.read_glossary(glossary, job.pair, encoding) if glossary else None
+    given = hexapla.Options(trained, budget, fuse, PREFERRING.get(formality, "default"), terms, engines=engines)
+    how = settings.options(job.pair, given, encoding)
     with calls.translator(settings) as translator:
         calls.approve(translator, job.items, job.pair, how)
         report = job.run(translator, how, alternatives=alternatives)
@@ -94,7 +82,7 @@ def translate(
         sys.exit(1)
 
 
-def _tell(file: Path, report: "Report") -> None:
+def _tell(file: Path, report: hexapla.FileReport) -> None:
     for failure in report.failures[:_FAILURES_SHOWN]:
         log.warning(f"{file}, {failure.place}: not translated: {failure.reason}.")
     if len(report.failures) > _FAILURES_SHOWN:
@@ -111,3 +99,16 @@ def _tell(file: Path, report: "Report") -> None:
     if report.flags:
         flagged = ", ".join(f"{flag} {count:,}" for flag, count in report.flags.most_common())
         log.warning(f"Translations that the guards flagged: {flagged}. --explain shows which.")
+
+
+@click.command
+@live.config
+@options.language
+def engines(config: Path | None, lang: str | None) -> None:
+    """Try each engine in hexapla.toml on two words, and say what is wrong."""
+
+    findings = hexapla.check_engines(hexapla.load_config(config), lang)
+    rows = ((name, str(pair), "ok" if works else "FAILED", message) for name, pair, works, message in findings)
+    print(*aligned(rows, flush_left=True), sep="\n")
+    if not all(finding.works for finding in findings):
+        sys.exit(1)

@@ -1,1 +1,1 @@
-"""Live translation engines behind one interface."""
+"""Paid services behind one interface, and the translation engines among them."""

@@ -5,20 +5,18 @@ import subprocess
 from collections.abc import Sequence
 from functools import cached_property
 
-from langcodes import Language
-
-from hexapla.corpus.language import LanguagePair, primary
-from hexapla.engines.engine import Count, Engine, EngineError, Job, Reply
-from hexapla.engines.languages import covers
-from hexapla.engines.markup import TAG
-from hexapla.engines.program import run_program
-from hexapla.text.placeholders import PLACEHOLDER
+from hexapla.core.languages import LanguagePair, covers, primary, short_code
+from hexapla.engines.command import run_program
+from hexapla.engines.engine import Engine, Job
+from hexapla.engines.service import Count, EngineError, Reply
+from hexapla.text.codes.markup import MARKUP_TAG
+from hexapla.text.codes.patterns import PLACEHOLDER
 
 _MODE = re.compile(r"([a-z]{2,3})-([a-z]{2,3})(?:_([A-Z]{2}))?")
 _RESERVED = re.compile(r"[\\\[\]^$/@<>{}]")
 _BLANK = re.compile(r"&#?\w+;|\s{2,}|[^\S ]|~")  # Apertium would change or drop these
 _STREAM = re.compile(r"\[((?:\\.|[^\\\]])*)\]|((?:\\.|[^\\\[])+)", re.DOTALL)
-_CODE_IN_MARKUP = re.compile(f"{TAG.pattern}|{PLACEHOLDER.pattern}", re.DOTALL)
+_CODE_IN_MARKUP = re.compile(f"{MARKUP_TAG.pattern}|{PLACEHOLDER.pattern}", re.DOTALL)
 _STOP = ".[]"  # Apertium's own way to end a text that has no full stop
 _HOME_REGION = {"en": "GB", "pt": "PT"}  # what its plain modes write, unlike the bare tag's usual meaning
 # One word of a class that its HMM tagger never met changes how it tags unknown words until it exits, whatever
@@ -77,7 +75,7 @@ class Apertium(Engine, kw_only=True):
             return {}
         modes = {}
         for mode in filter(None, map(_MODE.fullmatch, listing.split())):
-            source, target = (str(Language.get(code)) for code in mode.group(1, 2))
+            source, target = map(short_code, mode.group(1, 2))
             regions = [mode[3]] if mode[3] else ["", _HOME_REGION.get(target, "")]
             for region in regions:
                 modes[LanguagePair(source, f"{target}-{region}".rstrip("-"))] = mode[1], mode[0].partition("-")[2]

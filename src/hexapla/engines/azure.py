@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 
 from msgspec import Struct
 
-from hexapla.engines.engine import MILLION, Feature, Job, Price, Reply
-from hexapla.engines.languages import Codes
-from hexapla.engines.web import WebEngine
+from hexapla.core.languages import LanguageCodes
+from hexapla.engines.engine import Capability, Engine, Job
+from hexapla.engines.service import MILLION, Price, Reply
+from hexapla.engines.web import WebService
 
 
 class _Translation(Struct):
@@ -19,14 +20,14 @@ class _Entry(Struct):
     translations: tuple[_Translation]
 
 
-class Azure(WebEngine, kw_only=True):
+class Azure(WebService, Engine, kw_only=True):
     url: str = "https://api.cognitive.microsofttranslator.com"
     key_env: str = "AZURE_TRANSLATOR_KEY"
     price: Price = 10
     region: str = ""  # of a regional resource
 
-    takes: ClassVar[frozenset[Feature]] = frozenset({"detection"})
-    known_codes: ClassVar[Codes] = Codes(
+    takes: ClassVar[frozenset[Capability]] = frozenset({"detection"})
+    known_codes: ClassVar[LanguageCodes] = LanguageCodes(
         {tag: tag for tag in ("zh-Hans", "zh-Hant", "sr-Cyrl", "sr-Latn", "mn-Cyrl", "fr-CA")}
         | {"pt-PT": "pt-pt", "no": "nb", "tl": "fil"}
     )

@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Struct
 
-from hexapla.base.progress import log
-from hexapla.corpus.language import LanguagePair, primary
-from hexapla.engines.engine import EngineError, Feature, Job, Next, Price, Reply
-from hexapla.engines.languages import Codes
-from hexapla.engines.web import WebEngine
+from hexapla.core.console import log
+from hexapla.core.languages import LanguageCodes, LanguagePair, primary
+from hexapla.engines.engine import Capability, Engine, Job
+from hexapla.engines.service import EngineError, Price, Recovery, Reply
+from hexapla.engines.web import WebService
 
 CONTEXT_CHARACTERS = 4_000  # at up to six bytes each, these fit in what `most_size` leaves of the body's 128 KiB
 
@@ -35,13 +35,13 @@ class _Glossaries(Struct):
     glossaries: list[_Glossary]
 
 
-class DeepL(WebEngine, kw_only=True):
+class DeepL(WebService, Engine, kw_only=True):
     key_env: str = "DEEPL_AUTH_KEY"
     price: Price = 25
     glossary_id: str = ""  # of a glossary that the account has; it replaces the uploaded one
 
-    takes: ClassVar[frozenset[Feature]] = frozenset({"detection", "formality", "context", "glossary"})
-    known_codes: ClassVar[Codes] = Codes(
+    takes: ClassVar[frozenset[Capability]] = frozenset({"detection", "formality", "context", "glossary"})
+    known_codes: ClassVar[LanguageCodes] = LanguageCodes(
         {tag: tag for tag in ("en-US", "en-GB", "pt-BR", "pt-PT", "es-419", "zh-Hans", "zh-Hant")} | {"no": "nb"}
     )
     most_texts: ClassVar[int] = 50
@@ -109,7 +109,7 @@ class DeepL(WebEngine, kw_only=True):
             found = next((glossary for glossary in stored if glossary.name == name), None)
             return (found or await self.request(url, {"name": name, **body}, _Glossary, self._headers())).glossary_id
         except EngineError as error:
-            if error.then in (Next.RETRY, Next.WAIT):
+            if error.then in (Recovery.RETRY, Recovery.WAIT):
                 raise
             log.warning(f"DeepL did not store the glossary, so only the guard enforces it: {error.reason}")
             return ""

@@ -1,26 +1,19 @@
-"""The interface behind which every engine stands. An engine's fields are its settings in hexapla.toml."""
+"""The interface of a translation engine."""
 
 from collections.abc import Sequence
-from enum import Enum, auto
-from functools import cached_property
-from pathlib import Path
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
-import msgspec
-from msgspec import Meta
+from hexapla.core.languages import LanguageCodes, LanguagePair
+from hexapla.core.segment import Markup
+from hexapla.engines.service import EngineError, Reply, Service
+from hexapla.text.codes.markup import tidied
 
-from hexapla.base.limits import SEGMENT_CHARACTERS
-from hexapla.corpus.language import LanguagePair, normal_tag, parse_pair
-from hexapla.engines.languages import Codes, covers
-
-Markup = Literal["text", "xml", "html"]
 Formality = Literal["default", "more", "less", "prefer_more", "prefer_less"]
 Terms = tuple[tuple[str, str], ...]
-Feature = Literal["detection", "formality", "context", "terms", "glossary"]
-Price = Annotated[float, Meta(ge=0, le=1e9)]
-Count = Annotated[int, Meta(ge=1)]
-Seconds = Annotated[float, Meta(gt=0, le=86_400)]
-MILLION = 1_000_000
+Capability = Literal["detection", "formality", "context", "terms", "glossary"]
+
+
+PROBE = "Good morning"
 
 
 class Job(NamedTuple):
@@ -35,69 +28,26 @@ class Job(NamedTuple):
     glossary: frozenset[tuple[str, str]] = frozenset()  # all entries, for a service that stores glossaries
 
 
-class Next(Enum):
-    """What to do after a failed call."""
-
-    SPLIT = auto()  # one of the texts may be to blame
-    RETRY = auto()
-    WAIT = auto()  # a rate limit, which deserves more patience than an outage
-    STOP = auto()  # no call will work for now: a bad key, a spent quota
-
-
-class EngineError(Exception):
-    """`reason` is safe to log. `detail` is the engine's own wording, which may quote the user's text."""
-
-    def __init__(
-        self, reason: str, then: Next = Next.SPLIT, *, detail: str = "", wait: float = 0, billed: bool = False
-    ) -> None:
-        super().__init__(reason)
-        self.reason, self.then, self.detail = reason, then, detail
-        self.wait = wait  # seconds, where the service named them
-        self.billed = billed  # the service may charge for the call all the same
-
-
-class Reply(NamedTuple):
-    texts: Sequence[str | EngineError]  # one for each text sent
-    cost: float | None = None  # None: as estimated
-
-
-class Engine(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
+class Engine(Service, kw_only=True):
     """Subclass this and write `translate`. Batching, retries, timeouts, the cache and the cap are done for you."""
 
-    price: Price = 0  # for a million characters
-    pairs: tuple[str, ...] = ()  # the only pairs to ask it for; none: any
-    codes: dict[str, str] = msgspec.field(default_factory=dict)  # the user's own: language tag to engine's code
-    timeout: Seconds = 60
-    retries: Annotated[int, Meta(ge=0, le=10)] = 3
-    concurrency: Count = 4
-    batch: Count = 50
-    cache: bool = True
-    version: str = ""  # the user changes it to set cached answers aside
-
-    takes: ClassVar[frozenset[Feature]] = frozenset()
-    known_codes: ClassVar[Codes] = Codes()
-    most_texts: ClassVar[int] = 1_000_000  # in one call
-    most_size: ClassVar[int] = SEGMENT_CHARACTERS  # of one call, as `size` measures it
-
-    def __post_init__(self) -> None:
-        self.codes = {normal_tag(tag): code for tag, code in self.codes.items()}
-        self.pairs = tuple(str(parse_pair(pair)) for pair in self.pairs)
-
-    @cached_property
-    def folder(self) -> Path:
-        """Where relative paths start: the configuration file's folder."""
-        return Path.cwd()
+    takes: ClassVar[frozenset[Capability]] = frozenset()
+    known_codes: ClassVar[LanguageCodes] = LanguageCodes()
 
     async def translate(self, texts: Sequence[str], job: Job) -> Reply:
         """Translate one batch, or raise `EngineError`."""
         raise NotImplementedError
 
-    async def close(self) -> None:
-        """Let go of whatever belongs to the running event loop. The engine may be used again."""
+    async def answer_batch(self, inputs: Sequence[str], job: Job) -> Reply:
+        reply = await self.translate(inputs, job)
+        if job.markup == "text" or len(reply.texts) != len(inputs):
+            return reply
+        pairs = zip(reply.texts, inputs, strict=True)
+        return reply._replace(texts=[tidied(one, source) if isinstance(one, str) else one for one, source in pairs])
 
-    def known_pairs(self) -> list[LanguagePair]:
-        """The pairs that it serves; none where only the service knows."""
-        return [parse_pair(pair) for pair in self.pairs]
+    def probe_for(self, job: Job) -> tuple[str, Job]:
+        """An engine may refuse a pair, a markup or a formality as a whole."""
+        return PROBE, Job(job.source, job.target, job.markup, job.formality)
 
     def codes_for(self, pair: LanguagePair) -> tuple[str, str]:
         """Its own codes for the pair. Raises `EngineError` rather than pass one variant off as another."""
@@ -106,37 +56,3 @@ class Engine(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, dict=True
         if target is None:
             raise EngineError(f'it has no {pair.target}; name a code to use, as codes = {{{pair.target} = "..."}}')
         return self.codes.get(pair.source) or self.known_codes.source(pair.source), target
-
-    def check_listed(self, pair: LanguagePair) -> None:
-        if self.pairs and not any(covers(parse_pair(listed), pair) for listed in self.pairs):
-            raise EngineError(f"its pairs are {', '.join(self.pairs)}")
-
-    def size(self, text: str) -> int:
-        return len(text)
-
-    def cost(self, text: str, job: Job) -> float:
-        """The expected cost of one text."""
-        return self.price * len(text) / MILLION
-
-    def most_cost(self, text: str, job: Job) -> float:
-        """What is set aside under a spending cap while the call is in flight."""
-        return self.cost(text, job)
-
-    def secrets(self) -> list[str]:
-        """Values that must be struck from any message."""
-        return []
-
-    def fingerprint(self) -> bytes:
-        """The type and the settings that can change an answer. Defaults are left out, so new settings void no cache."""
-        settings = {
-            field.name: value
-            for field in msgspec.structs.fields(self)
-            if field.name not in _NO_BEARING and (value := getattr(self, field.name)) not in (field.default, {})
-        }
-        return msgspec.json.encode([type(self).__name__, settings], order="sorted", enc_hook=str)
-
-
-_NO_BEARING = {
-    *("price", "input_price", "output_price", "pairs", "codes"),
-    *("timeout", "retries", "concurrency", "batch", "cache", "key_env", "device"),
-}

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from hexapla.engines.engine import Feature, Job, Price, Reply
-from hexapla.engines.languages import Codes
-from hexapla.engines.web import WebEngine
+from hexapla.core.languages import LanguageCodes
+from hexapla.engines.engine import Capability, Engine, Job
+from hexapla.engines.service import Price, Reply
+from hexapla.engines.web import WebService
 
 
 class _Translation(Struct, rename="camel"):
@@ -22,13 +23,13 @@ class _Reply(Struct):
     data: _Data
 
 
-class Google(WebEngine, kw_only=True):
+class Google(WebService, Engine, kw_only=True):
     url: str = "https://translation.googleapis.com"
     key_env: str = "GOOGLE_API_KEY"
     price: Price = 20
 
-    takes: ClassVar[frozenset[Feature]] = frozenset({"detection"})
-    known_codes: ClassVar[Codes] = Codes(
+    takes: ClassVar[frozenset[Capability]] = frozenset({"detection"})
+    known_codes: ClassVar[LanguageCodes] = LanguageCodes(
         {"zh-Hans": "zh-CN", "zh-Hant": "zh-TW", "pt-PT": "pt-PT", "fr-CA": "fr-CA", "nb": "no", "fil": "tl"}
     )
     most_texts: ClassVar[int] = 128

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from hexapla.base.errors import InputError, import_extra
-from hexapla.engines.engine import Count, Engine, EngineError, Job, Next, Reply, Seconds
-from hexapla.engines.languages import Codes
-from hexapla.engines.lines import Lines
+from hexapla.core.errors import InputError, import_extra
+from hexapla.core.languages import LanguageCodes
+from hexapla.engines.command import LineSplitter
+from hexapla.engines.engine import Engine, Job
+from hexapla.engines.service import Count, EngineError, Recovery, Reply, Seconds
 
 MOST_TOKENS = 512  # such models are trained on no more, and drop text beyond it without a word
 
@@ -23,7 +24,7 @@ class HuggingFace(Engine, kw_only=True):
     concurrency: Count = 1
     timeout: Seconds = 600  # the first call also downloads the model
 
-    known_codes: ClassVar[Codes] = Codes(any_variant=True)
+    known_codes: ClassVar[LanguageCodes] = LanguageCodes(any_variant=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -35,7 +36,7 @@ class HuggingFace(Engine, kw_only=True):
         return threading.Lock()
 
     async def translate(self, texts: Sequence[str], job: Job) -> Reply:
-        asked = Lines(texts)
+        asked = LineSplitter(texts)
         return Reply(asked.rejoined(await asyncio.to_thread(self._translate, asked.lines, job, self._lock)))
 
     @cached_property
@@ -49,7 +50,7 @@ class HuggingFace(Engine, kw_only=True):
             model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name).to(device)
             return transformers.AutoTokenizer.from_pretrained(name), model
         except (InputError, OSError, ValueError, RuntimeError, AssertionError) as error:
-            raise EngineError(f"cannot load {self.model}: {str(error).splitlines()[0]}", Next.STOP) from None
+            raise EngineError(f"cannot load {self.model}: {str(error).splitlines()[0]}", Recovery.STOP) from None
 
     def _translate(self, lines: list[str], job: Job, lock: threading.Lock) -> list[str | EngineError]:
         with lock:  # a call that timed out may still be running
@@ -87,6 +88,6 @@ def _choose_languages(tokenizer: Any, job: Job) -> dict[str, int]:
     tokens = getattr(tokenizer, "lang_code_to_token", {})
     ids = [tokenizer.convert_tokens_to_ids(tokens.get(code, code)) for code in (job.source, job.target)]
     if tokenizer.unk_token_id in ids:
-        raise EngineError('name the model\'s own language codes, as codes = {en = "eng_Latn"}', Next.STOP)
+        raise EngineError('name the model\'s own language codes, as codes = {en = "eng_Latn"}', Recovery.STOP)
     tokenizer.src_lang = job.source
     return {"forced_bos_token_id": ids[1]}

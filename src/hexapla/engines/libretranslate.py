@@ -5,19 +5,20 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from hexapla.engines.engine import Job, Reply
-from hexapla.engines.languages import Codes
-from hexapla.engines.web import WebEngine
+from hexapla.core.languages import LanguageCodes
+from hexapla.engines.engine import Engine, Job
+from hexapla.engines.service import Reply
+from hexapla.engines.web import WebService
 
 
 class _Reply(Struct, rename="camel"):
     translated_text: list[str]
 
 
-class LibreTranslate(WebEngine, kw_only=True):
+class LibreTranslate(WebService, Engine, kw_only=True):
     url: str = "http://127.0.0.1:5000"
 
-    known_codes: ClassVar[Codes] = Codes(
+    known_codes: ClassVar[LanguageCodes] = LanguageCodes(
         {"zh-Hans": "zh-Hans", "zh-Hant": "zh-Hant", "pt": "pt", "pt-PT": "pt", "pt-BR": "pt-BR", "no": "nb"}
     )
 

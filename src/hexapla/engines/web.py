@@ -1,6 +1,8 @@
-"""What the engines reached over HTTP share: keys, connections and the meaning of status codes."""
+"""What the services reached over HTTP share: keys, connections and the meaning of status codes."""
 
+import ipaddress
 import os
+import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -12,13 +14,12 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import msgspec
 
-from hexapla.engines.engine import Engine, EngineError, Next
-from hexapla.engines.safety import check_variable_name, is_loopback
+from hexapla.engines.service import EngineError, Recovery, Service
 
 T = TypeVar("T")
 
 
-class WebEngine(Engine, kw_only=True):
+class WebService(Service, kw_only=True):
     url: str = ""
     key_env: str = ""  # the environment variable that holds the key
 
@@ -36,9 +37,9 @@ class WebEngine(Engine, kw_only=True):
         """Read at each call and kept nowhere."""
         key = os.environ.get(self.key_env, "").strip()
         if self.key_env and not key:
-            raise EngineError(f"it has no key; set the environment variable {self.key_env}", Next.STOP)
+            raise EngineError(f"it has no key; set the environment variable {self.key_env}", Recovery.STOP)
         if not (key.isascii() and key.isprintable()):
-            raise EngineError(f"{self.key_env} holds characters that no key has; copy the key again", Next.STOP)
+            raise EngineError(f"{self.key_env} holds characters that no key has; copy the key again", Recovery.STOP)
         return key
 
     def secrets(self) -> list[str]:
@@ -49,7 +50,7 @@ class WebEngine(Engine, kw_only=True):
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
-        """With no limits of its own, since the caller keeps the time and the count."""
+        """With no limits of its own, since the dispatcher keeps the time and the count."""
         connector, jar = aiohttp.TCPConnector(limit=0), aiohttp.DummyCookieJar()
         return aiohttp.ClientSession(connector=connector, cookie_jar=jar, timeout=aiohttp.ClientTimeout())
 
@@ -67,9 +68,9 @@ class WebEngine(Engine, kw_only=True):
             ) as response:
                 content = await response.read()
         except aiohttp.ClientConnectorError as error:
-            raise EngineError(f"cannot connect to {urlsplit(url).netloc}", Next.RETRY, detail=str(error)) from None
+            raise EngineError(f"cannot connect to {urlsplit(url).netloc}", Recovery.RETRY, detail=str(error)) from None
         except aiohttp.ClientError as error:
-            raise EngineError(f"the connection broke ({type(error).__name__})", Next.RETRY) from None
+            raise EngineError(f"the connection broke ({type(error).__name__})", Recovery.RETRY) from None
         if response.status >= 300:
             pause = _pause(response.headers.get("Retry-After", ""))
             raise self._error(response.status, content.decode(errors="replace"), pause)
@@ -85,13 +86,13 @@ class WebEngine(Engine, kw_only=True):
     def _error(self, given: int, body: str, pause: float) -> EngineError:
         status, note = self.meaning(given, body), f"(HTTP {given})"
         if status in (401, 403):  # no detail: services quote the key, whole or in part
-            return EngineError(f"it refused the key {note}; check {self.key_env or 'key_env'}", Next.STOP)
+            return EngineError(f"it refused the key {note}; check {self.key_env or 'key_env'}", Recovery.STOP)
         if status == 402:
-            return EngineError(f"its quota is spent {note}", Next.STOP)
+            return EngineError(f"its quota is spent {note}", Recovery.STOP)
         if status == 429:
-            return EngineError(f"it is asked too fast {note}; lower concurrency", Next.WAIT, wait=pause)
+            return EngineError(f"it is asked too fast {note}; lower concurrency", Recovery.WAIT, wait=pause)
         if status in (408, 409) or status >= 500:
-            return EngineError(f"it failed {note}", Next.RETRY, detail=body, wait=pause)
+            return EngineError(f"it failed {note}", Recovery.RETRY, detail=body, wait=pause)
         return EngineError(f"it refused the request {note}", detail=body)
 
 
@@ -109,3 +110,16 @@ def _pause(value: str) -> float:
     with suppress(ValueError):
         return float(parsedate_to_datetime(value).timestamp() - time.time())
     return 0
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def check_variable_name(name: str) -> None:
+    """Messages show this name, so a key pasted in its place has to be caught first."""
+    if not re.fullmatch(r"(?:[A-Za-z]\w*_\w*|[A-Z]+\d?)?", name) or re.search(r"[A-Za-z\d]{20}", name):
+        raise ValueError("give the name of an environment variable, such as MY_KEY, never the key itself")

@@ -7,26 +7,30 @@ from operator import getitem
 from typing import NamedTuple, Protocol
 
 import msgspec
+import numpy as np
+from msgspec import Struct
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import progress
-from hexapla.corpus.choice import Choice
-from hexapla.corpus.language import LanguagePair, as_pair, check_trained_for
-from hexapla.corpus.segment import Segment
-from hexapla.evaluation.contest import Contest, human_contest, metric_contest
-from hexapla.evaluation.exhibits import Exhibit
-from hexapla.evaluation.human import pairwise_accuracy
-from hexapla.evaluation.lineup import TOP_ENTRY, Lineup
-from hexapla.evaluation.measures import measure, ranking
-from hexapla.evaluation.results import Summary
-from hexapla.evaluation.routing.study import study_routing
+from hexapla.core.arguments import checked
+from hexapla.core.console import progress
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
+from hexapla.core.segment import Choice, Segment
+from hexapla.evaluation.comparison import Comparison, human_comparison, measure, metric_comparison, system_ranking
+from hexapla.evaluation.results import Summary, TableOrPlot, TextTable
+from hexapla.evaluation.routing import study_routing
+from hexapla.evaluation.systems import TOP_ENTRY, SystemOutputs
 from hexapla.evaluation.verdict import caveats, verdict
+from hexapla.formats.corpus import Corpus
 from hexapla.guards.checks import Check
 from hexapla.metrics.registry import known_name
-from hexapla.model.combining import combine
-from hexapla.model.fitting import Fit, fit_picker
+from hexapla.model.fitting import FittedReranker, fit_reranker
 from hexapla.model.model import Model
+from hexapla.model.settings import TrainingSettings
 from hexapla.model.training import held_out_choices
+from hexapla.pipeline.combining import combine
+from hexapla.selection.ratings import Ratings
+from hexapla.selection.tournament.round_robin import rounds
+from hexapla.text.batch import Batch
 
 Flags = Mapping[str, tuple[str, ...]]  # one segment's, by text
 
@@ -34,7 +38,7 @@ Flags = Mapping[str, tuple[str, ...]]  # one segment's, by text
 class Study(Protocol):
     """Further findings: a Struct of numbers that can also lay itself out."""
 
-    def exhibits(self) -> Sequence[Exhibit]: ...
+    def tables_and_plots(self) -> Sequence[TableOrPlot]: ...
 
 
 class Evaluation(NamedTuple):
@@ -44,16 +48,17 @@ class Evaluation(NamedTuple):
     numbers: list[int]  # in the corpus, from 1
     choices: list[Choice]
     flags: list[Flags]
-    lineup: Lineup
-    contest: Contest  # under the first measure
+    outputs: SystemOutputs
+    comparison: Comparison  # under the first measure
 
     def as_dict(self) -> dict[str, object]:
         """What `--json` prints."""
         return {**msgspec.to_builtins(self.summary), **msgspec.to_builtins(self.studies)}
 
 
+@checked
 def evaluate(
-    segments: Sequence[Segment],
+    segments: Corpus | Sequence[Segment],
     model: Model | None = None,
     *,
     language: LanguagePair | str | None = None,
@@ -68,53 +73,60 @@ def evaluate(
     `routing` adds the study of what fewer calls would lose, which takes longer than all the rest.
     """
     names, compare = list(dict.fromkeys(map(known_name, metrics))), compare or {}
+    segments = list(segments)
     _check(segments, names, compare)
-    learnt = model.language if model else None
-    language = as_pair(language) or learnt
-    check_trained_for(learnt, language)
+    trained_for = model.language if model else None
+    language = as_pair(language) or trained_for
+    check_trained_for(trained_for, language)
     kept = [at for at, segment in enumerate(segments) if segment.references or segment.judgments]
     labelled = [segments[at] for at in kept]
-    trained = model or fit_picker([segment for segment in labelled if segment.texts], language, method)
+    trained = model or fit_reranker(
+        [segment for segment in labelled if segment.texts], language, TrainingSettings(method)
+    )
     choices = _choices(labelled, trained, fuse)
-    lineup = Lineup(labelled, choices, fuse, {name: [texts[at] for at in kept] for name, texts in compare.items()})
-    groups = _contests(lineup, names, language)
-    flags = _flags(lineup, (trained if isinstance(trained, Model) else trained.model).check())
-    summary = _summary(lineup, groups, choices, flags, model, language, given=len(segments))
+    outputs = SystemOutputs(
+        labelled, choices, fuse, {name: [texts[at] for at in kept] for name, texts in compare.items()}
+    )
+    groups = _comparisons(outputs, names, language)
+    flags = _flags(outputs, (trained if isinstance(trained, Model) else trained.model).check())
+    summary = _summary(outputs, groups, choices, flags, model, language, given=len(segments))
     studies: dict[str, Study | None] = {
         "pairwise_accuracy": pairwise_accuracy(labelled, choices),
         "routing": study_routing(labelled, trained) if routing else None,
     }
     found = {name: study for name, study in studies.items() if study}
-    return Evaluation(summary, found, [at + 1 for at in kept], choices, flags, lineup, groups[0][0])
+    return Evaluation(summary, found, [at + 1 for at in kept], choices, flags, outputs, groups[0][0])
 
 
-def _choices(segments: Sequence[Segment], trained: Model | Fit, fuse: bool) -> list[Choice]:
+def _choices(segments: Sequence[Segment], trained: Model | FittedReranker, fuse: bool) -> list[Choice]:
     if isinstance(trained, Model):
         return list(progress(combine(segments, trained, fuse=fuse), "Combining", len(segments), "segment"))
     return held_out_choices(trained, segments, fuse=fuse)
 
 
-def _contests(lineup: Lineup, metrics: Sequence[str], language: LanguagePair | None) -> list[list[Contest]]:
+def _comparisons(
+    outputs: SystemOutputs, metrics: Sequence[str], language: LanguagePair | None
+) -> list[list[Comparison]]:
     """The metrics, then human judgment, as far as the corpus allows. Each group has its own best engine."""
-    scorable = metrics if any(segment.references for segment in lineup.segments) else ()
-    automatic = [metric_contest(lineup, name, language) for name in progress(scorable, "Scoring", unit="metric")]
-    human = human_contest(lineup)
+    scorable = metrics if any(segment.references for segment in outputs.segments) else ()
+    automatic = [metric_comparison(outputs, name, language) for name in progress(scorable, "Scoring", unit="metric")]
+    human = human_comparison(outputs)
     return [group for group in (automatic, [human] if human else []) if group]
 
 
 def _summary(
-    lineup: Lineup,
-    groups: Sequence[Sequence[Contest]],
+    outputs: SystemOutputs,
+    groups: Sequence[Sequence[Comparison]],
     choices: Sequence[Choice],
     flags: Sequence[Flags],
     model: Model | None,
     language: LanguagePair | None,
     given: int,
 ) -> Summary:
-    segments, orders = lineup.segments, [ranking(lineup, group) for group in groups]
-    measures = tuple(measure(lineup, c, order) for group, order in zip(groups, orders, strict=True) for c in group)
-    systems = tuple(lineup.systems[system] for system in orders[0])
-    defects = _defects(lineup, flags, orders[0])
+    segments, orders = outputs.segments, [system_ranking(outputs, group) for group in groups]
+    measures = tuple(measure(outputs, c, order) for group, order in zip(groups, orders, strict=True) for c in group)
+    systems = tuple(outputs.systems[system] for system in orders[0])
+    defects = _defects(outputs, flags, orders[0])
     seen = model.seen(segments) if model else 0
     return Summary(
         segments=len(segments),
@@ -125,7 +137,7 @@ def _summary(
         notes=(*caveats(given, segments, measures, model, seen), *(c.note for c in groups[0] if c.note)),
         systems=systems,
         measures=measures,
-        picked=_picked(choices, [system.name for system in systems[: lineup.engine_count]]),
+        picked=_picked(choices, [system.name for system in systems[: outputs.engine_count]]),
         defects={name: dict(Counter(chain.from_iterable(own)).most_common()) for name, own in defects.items()},
         defective={name: len(own) for name, own in defects.items()},
     )
@@ -139,26 +151,52 @@ def _check(segments: Sequence[Segment], metrics: Sequence[str], compared: Mappin
             "Evaluating needs references or judgments; add reference.txt, a reference column or --reference"
         )
     for name, texts in compared.items():
-        if isinstance(texts, str):
-            raise TypeError(f"{name} must be a list of strings, one for each segment")
         if len(texts) != len(segments):
             raise InputError(f"{name} has {len(texts)} segments and the corpus {len(segments)}; give a line for each")
 
 
-def _flags(lineup: Lineup, check: Check) -> list[Flags]:
-    pairs = progress(zip(lineup.segments, lineup.pool, strict=True), "Checking", len(lineup.pool), "segment")
+def _flags(outputs: SystemOutputs, check: Check) -> list[Flags]:
+    pairs = progress(zip(outputs.segments, outputs.pool, strict=True), "Checking", len(outputs.pool), "segment")
     return [{text: check(segment, text) for text in set(pooled.texts)} for segment, pooled in pairs]
 
 
-def _defects(lineup: Lineup, flags: Sequence[Flags], order: Sequence[int]) -> dict[str, list[tuple[str, ...]]]:
+def _defects(outputs: SystemOutputs, flags: Sequence[Flags], order: Sequence[int]) -> dict[str, list[tuple[str, ...]]]:
     """For each system that has texts, the flags of each text that has any."""
     return {
-        lineup.systems[system].name: list(filter(None, map(getitem, flags, lineup.texts[system])))
+        outputs.systems[system].name: list(filter(None, map(getitem, flags, outputs.texts[system])))
         for system in order
-        if system < len(lineup.texts)
+        if system < len(outputs.texts)
     }
 
 
 def _picked(choices: Sequence[Choice], engines: Sequence[str]) -> dict[str, float]:
-    counts = Counter(choice.engine or (TOP_ENTRY if choice.candidate == 0 else None) for choice in choices)
+    counts = Counter(choice.engine or (TOP_ENTRY if choice.candidate == 1 else None) for choice in choices)
     return {engine: round(counts[engine] / len(choices), 4) for engine in engines}
+
+
+class PairwiseAccuracy(Struct, frozen=True):
+    accuracy: float  # from 0 to 1, a draw counting half
+    pairs: int  # of different texts that the raters told apart
+
+    def tables_and_plots(self) -> list[TextTable]:
+        row = "hexapla", f"{self.accuracy:.1%}", f"{self.pairs:,}"
+        note = "Of the pairs of candidates that raters told apart, the share put in their order. Chance is 50%."
+        return [TextTable("Agreement with the raters", ("", "pairwise accuracy", "pairs"), (row,), note)]
+
+
+def pairwise_accuracy(segments: Sequence[Segment], choices: Sequence[Choice]) -> PairwiseAccuracy | None:
+    """None if raters told no two of the consulted candidates apart."""
+    if not any(segment.judgments for segment in segments):
+        return None
+    ratings = Ratings(segments)
+    behind = (dict(zip(choice.consulted, choice.scores, strict=False)) for choice in choices)
+    scores = np.array(
+        [own.get(e, np.nan) for segment, own in zip(segments, behind, strict=True) for e in segment.engines]
+    )
+    points, pairs = 0.0, 0
+    for first, second in rounds(Batch(segments)):
+        theirs = np.nan_to_num(np.sign(ratings.margins(first, second)))
+        ours = (scores[first] > scores[second]) * 1 - (scores[first] < scores[second])
+        counted = (theirs != 0) & ~np.isnan(scores[first]) & ~np.isnan(scores[second])
+        points, pairs = points + (1 + theirs * ours)[counted].sum() / 2, pairs + int(counted.sum())
+    return PairwiseAccuracy(float(points / pairs), pairs) if pairs else None

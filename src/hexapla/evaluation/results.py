@@ -1,17 +1,17 @@
-"""What an evaluation finds, as plain data. `--json` prints `Summary` as it stands here."""
+"""What an evaluation finds, as plain data. The terminal, `--json` and the web page each show it in their own way."""
 
 from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["engine", "combination", "fused", "compared", "consensus", "random", "oracle"]
+SystemKind = Literal["engine", "combination", "fused", "compared", "consensus", "random", "oracle"]
 
 
 class System(Struct, frozen=True):
     """A row of the table: one way to get a translation of each segment."""
 
     name: str
-    kind: Kind
+    kind: SystemKind
 
 
 class Gain(Struct, frozen=True):
@@ -24,9 +24,9 @@ class Gain(Struct, frozen=True):
     outcome: Literal["better", "worse", "unclear", "same"]
 
 
-class Score(Struct, frozen=True):
+class SystemScore(Struct, frozen=True):
     system: str
-    kind: Kind
+    kind: SystemKind
     score: float
     low: float
     high: float
@@ -41,7 +41,7 @@ class LengthBand(Struct, frozen=True):
     gain: Gain
 
 
-class Measure(Struct, frozen=True):
+class Measure(Struct, frozen=True, rename={"head_to_head": "duels"}):
     """Every system under one metric, or under human judgment."""
 
     name: str
@@ -50,13 +50,13 @@ class Measure(Struct, frozen=True):
     higher_is_better: bool
     best_engine: str
     result: str  # the system in question: the fused text if there is one, else the combination
-    scores: tuple[Score, ...]
+    scores: tuple[SystemScore, ...]
     gain: Gain | None  # of the result over the best engine
     oracle_share: float | None  # that gain as a share of the oracle's
     by_length: tuple[LengthBand, ...]
-    duels: dict[str, dict[str, Gain]]  # the first system's gain over the second
+    head_to_head: dict[str, dict[str, Gain]]  # the first system's gain over the second
 
-    def score_of(self, system: str) -> Score | None:
+    def score_of(self, system: str) -> SystemScore | None:
         return next((score for score in self.scores if score.system == system), None)
 
 
@@ -72,3 +72,30 @@ class Summary(Struct, frozen=True):
     picked: dict[str, float]  # each engine's share of the choices
     defects: dict[str, dict[str, int]]  # for each system, the segments with each flag
     defective: dict[str, int]  # for each system, the segments with any
+
+
+class TextTable(Struct, frozen=True):
+    """A table of finished text. The first cell of a row names it."""
+
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    note: str = ""  # how to read it, or what to do about it
+
+
+class Series(Struct, frozen=True):
+    name: str
+    points: tuple[tuple[float, float], ...]  # (x, y), in order of x
+
+
+class Plot(Struct, frozen=True):
+    """Lines on shared axes. The first is the one that matters, and the rest are its baselines."""
+
+    title: str
+    x_label: str
+    y_label: str
+    lines: tuple[Series, ...]
+    note: str = ""
+
+
+TableOrPlot = TextTable | Plot

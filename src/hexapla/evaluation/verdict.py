@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from hexapla.corpus.segment import Segment
-from hexapla.evaluation.contest import HUMAN
+from hexapla.core.segment import Segment
+from hexapla.evaluation.comparison import HUMAN
 from hexapla.evaluation.results import Measure, Summary
 from hexapla.model.model import Model
 
@@ -66,7 +66,7 @@ def _other_leader(measure: Measure) -> str | None:
     """The best engine is one for all metrics, so a gain over it may flatter on one of them."""
     engines = (score for score in measure.scores if score.kind == "engine")
     leader = (max if measure.higher_is_better else min)(engines, key=lambda score: score.score).system
-    gain = measure.duels.get(measure.result, {}).get(leader)
+    gain = measure.head_to_head.get(measure.result, {}).get(leader)
     if leader == measure.best_engine or not gain:
         return None
     return f"On {measure.label} alone {leader} leads. Against it the gain is {gain.value:+.2f} (p = {gain.p:.3f})."
@@ -74,7 +74,7 @@ def _other_leader(measure: Measure) -> str | None:
 
 def _change_by_fusion(measure: Measure) -> str | None:
     named = {score.kind: score.system for score in measure.scores}
-    gain = measure.duels.get(named.get("fused", ""), {}).get(named.get("combination", ""))
+    gain = measure.head_to_head.get(named.get("fused", ""), {}).get(named.get("combination", ""))
     return f"{measure.label} by {gain.value:+.2f} (p = {gain.p:.3f})" if gain else None
 
 

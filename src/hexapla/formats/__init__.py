@@ -1,1 +1,1 @@
-"""One reader and writer for each file format."""
+"""Readers and writers of corpora, judgments, glossaries and tables. Documents to translate are in `localisation`."""

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from hexapla.base.arrays import Floats, Keys
-from hexapla.base.errors import InputError
-from hexapla.features.language_model import END, NEVER, START, UNKNOWN, LanguageModel, language_model, ngram_keys
+from hexapla.core.arrays import Floats, Keys
+from hexapla.core.errors import InputError
 from hexapla.formats.lines import stream_lines
+from hexapla.text.language_model import END, NEVER, START, UNKNOWN, LanguageModel, language_model, ngram_keys
 from hexapla.text.tokens import TOKENISERS
 
 NGRAMS = 20_000_000  # about 400 MB, all of which the model file then holds

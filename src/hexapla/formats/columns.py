@@ -1,22 +1,26 @@
 """A table as a corpus: which column is the source, which are references and engines, and which are carried along."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import log
-from hexapla.corpus.segment import Segment
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.segment import Context, Segment
+from hexapla.formats.corpus import Corpus, checked_corpus, narrowed, references_among
 from hexapla.formats.judgments.mqm import is_mqm, open_mqm
 from hexapla.formats.lines import JSON_LINES, suffix_of
-from hexapla.formats.opened import Corpus, held, narrowed, references_among
 from hexapla.formats.tables import read_table
 from hexapla.formats.tables.table import Cell, Row, Table, columns_where, is_nested, plain_name, text_of
 
 RESULT_COLUMNS = ("choice", "engine", "flags")
 
 SOURCE_NAMES = ("source", "source text", "src")
+TARGET_NAMES = ("target", "target text", "translation")
+NOTE_NAMES = ("context", "notes", "note", "description")
+KEY_NAMES = ("key", "id", "string id", "segment id")
+DOCUMENT_NAMES = ("document", "doc", "docid", "doc id", "document id")
 REFERENCE_NAME = re.compile(r"ref(erence)?s?( translation| text)? ?(\d*|[a-d])")
 _CARRIED = re.compile(
     r"(.+ )?(id|key|notes?|comments?|status|date|score|language|lang|locale|length)"
@@ -45,7 +49,7 @@ def open_table(path: Path, engines: Collection[str] | None, encoding: str) -> Co
         raise InputError(f"{path}: no column holds an engine's text; add one, or name the columns with --engines")
     _check_rows(path, table, roles)
     segments = _Segments(table, roles)
-    return held(path, segments.engines, segments, table=table)
+    return checked_corpus(path, segments.engines, segments, table=table)
 
 
 def _roles(path: Path, table: Table, wanted: Collection[str] | None) -> _Roles:
@@ -98,11 +102,22 @@ def _check_rows(path: Path, table: Table, roles: _Roles) -> None:
                     raise InputError(f"{path}, line {place}: {table.header[at]} is not text; make it a string")
 
 
+def context_reader(table: Table) -> Callable[[Row], Context]:
+    """For a row's notes and key."""
+    notes, key = [at for at in map(table.column, NOTE_NAMES) if at is not None], table.column(*KEY_NAMES)
+    return lambda row: Context("\n".join(filter(None, [_cell(row, at) for at in notes])), _cell(row, key))
+
+
+def _cell(row: Row, at: int | None) -> str:
+    return "" if at is None else text_of(row[at]).strip()
+
+
 class _Segments:
     """Made from the rows whenever they are needed, which spares a second copy of the text."""
 
     def __init__(self, table: Table, roles: _Roles) -> None:
         self._rows, self._roles = table.rows, roles
+        self._context, self._document = context_reader(table), table.column(*DOCUMENT_NAMES)
         self.engines = tuple(table.header[at] for at in roles.engines)
 
     def __iter__(self) -> Iterator[Segment]:
@@ -116,4 +131,5 @@ class _Segments:
         source = text_of(row[roles.source])
         references = [text_of(row[at]) for at in roles.references]
         unfilled = source.strip() and not any(map(str.strip, references))  # nobody has translated this row yet
-        return Segment(source, texts, names, () if unfilled else references_among(references))
+        known, document = () if unfilled else references_among(references), _cell(row, self._document)
+        return Segment(source, texts, names, known, document=document, context=self._context(row))

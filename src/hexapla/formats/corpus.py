@@ -1,140 +1,59 @@
-"""Opening a corpus in any format."""
+"""A corpus that has been opened and checked, whatever its format."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
-from os import PathLike
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict, Unpack
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair, as_pair
-from hexapla.corpus.segment import Segment
-from hexapla.formats import folder
-from hexapla.formats.columns import open_table
-from hexapla.formats.judgments.attach import with_labels
-from hexapla.formats.lines import STANDARD_STREAM, LineFile, check_counts, suffix_of
-from hexapla.formats.nbest import is_nbest, open_nbest
-from hexapla.formats.opened import Corpus, references_among
-from hexapla.formats.tables import is_table
-from hexapla.formats.tables.table import NoHeaderError
-
-__all__ = ["Corpus", "open_corpus", "read_corpus"]
-
-Location = str | PathLike[str]
-Locations = Location | Sequence[Location]
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair
+from hexapla.core.limits import check_segment
+from hexapla.core.segment import Segment
+from hexapla.formats.tables.table import Table
 
 
-class _Options(TypedDict, total=False):
-    source: Location | None
-    references: Locations | None
-    engines: Collection[str] | None
-    encoding: str
-    judgments: Locations | None
-    scores: Locations | None
-    language: LanguagePair | str | None
+@dataclass(frozen=True)
+class Corpus:
+    """Iterate over it as often as needed. Line files and long tables are streamed; other formats are held."""
+
+    name: str
+    engines: tuple[str, ...]  # none for an n-best list
+    length: int
+    segments: Callable[[], Iterator[Segment]]
+    files: tuple[Path, ...] = ()  # all that it is made of, which no output may replace
+    language: LanguagePair | None = None  # as given, or else as the file names it
+    table: Table | None = None  # a row for each segment, to be written back
+    line_break: int | None = None  # the first segment, from 1, with a candidate of several lines
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[Segment]:
+        return self.segments()
 
 
-def open_corpus(
-    paths: Locations,
-    *,
-    source: Location | None = None,
-    references: Locations | None = None,
-    engines: Collection[str] | None = None,
-    encoding: str = "utf-8",
-    judgments: Locations | None = None,
-    scores: Locations | None = None,
-    language: LanguagePair | str | None = None,
-    labels: bool = True,
+def checked_corpus(
+    path: Path | None,
+    engines: Sequence[str],
+    segments: Iterable[Segment],
+    language: LanguagePair | None = None,
+    table: Table | None = None,
 ) -> Corpus:
-    """Open a folder, a table, a WMT XML file, an n-best list, or engines' files with their `source`.
-
-    Every file is checked here, so a fault shows before any output. `engines` narrows the corpus to those named.
-    `judgments` and `scores` add to a folder's own. With `labels=False`, its references and judgments stay unread.
-    """
-    files, given, judged, scored = (_paths(some or ()) for some in (paths, references, judgments, scores))
-    wanted = [engines] if isinstance(engines, str) else engines
-    source = None if source is None else Path(source)
-    if absent := [path for path in files if path != STANDARD_STREAM and not path.exists()]:
-        raise InputError(f"{absent[0]}: no such file or folder; check the path")
-    if len(files) == 1 and files[0].is_dir():
-        corpus = _open_folder(files[0], source, given, wanted, encoding, labels)
-        judged = _distinct([*(folder.judgments_in(files[0]) if labels else ()), *judged])
-        scored = _distinct([*folder.scores_in(files[0]), *scored])
-    elif len(files) == 1 and (whole := _open_file(files[0], source is not None, wanted, encoding)) is not None:
-        corpus = _with_line_files(whole, source, given, encoding)
-    else:
-        corpus = _open_loose(files, source, given, wanted, encoding)
-    if not corpus.length:
-        raise InputError(f"{corpus.name}: holds no segments; give a corpus with at least one")
-    return with_labels(replace(corpus, language=as_pair(language) or corpus.language), judged, scored, encoding)
+    """A corpus of one file or list, checked against the limits. `segments` must start anew on each iteration."""
+    name, number, line_break = str(path or "The corpus"), 0, None
+    for number, segment in enumerate(segments, 1):
+        check_segment(segment, f"{name}, segment {number}")
+        if line_break is None and "\n" in "".join(segment.texts):
+            line_break = number
+    return Corpus(name, tuple(engines), number, segments.__iter__, (path,) if path else (), language, table, line_break)
 
 
-def read_corpus(paths: Locations, **options: Unpack[_Options]) -> list[Segment]:
-    """All the segments of what `open_corpus` opens."""
-    return list(open_corpus(paths, **options))
+def narrowed(name: object, present: Collection[str], wanted: Collection[str] | None) -> list[str]:
+    """The engines that `--engines` leaves, in the corpus's order."""
+    if unknown := [engine for engine in wanted or () if engine not in present]:
+        raise InputError(f"{name} has no engine {', '.join(unknown)}; choose from {', '.join(present)}")
+    return [engine for engine in present if not wanted or engine in wanted]
 
 
-def _paths(locations: Locations) -> list[Path]:
-    return [Path(locations)] if isinstance(locations, str | PathLike) else list(map(Path, locations))
-
-
-def _distinct(paths: list[Path]) -> list[Path]:
-    return list({path.resolve(): path for path in paths}.values())
-
-
-def _open_folder(
-    path: Path,
-    source: Path | None,
-    references: list[Path],
-    engines: Collection[str] | None,
-    encoding: str,
-    labels: bool,
-) -> Corpus:
-    own = folder.references_in(path)
-    references = references or (own if labels else [])
-    outputs = folder.engines_in_folder(path)
-    corpus = folder.open_line_files(str(path), source or folder.source_in(path), outputs, references, engines, encoding)
-    return replace(corpus, files=(*corpus.files, *own, *folder.judgments_in(path)))
-
-
-def _open_loose(
-    paths: list[Path], source: Path | None, references: list[Path], engines: Collection[str] | None, encoding: str
-) -> Corpus:
-    if wholes := [path for path in paths if path.is_dir() or is_table(path) or suffix_of(path) == ".xml"]:
-        raise InputError(f"{wholes[0]} is a corpus by itself; give one corpus, or a text file for each engine")
-    if source is None:
-        raise InputError("Engines' files need the text that they translate; add --source FILE")
-    outputs = folder.loose_engines(paths, [source, *references])
-    return folder.open_line_files(str(source), source, outputs, references, engines, encoding)
-
-
-def _open_file(path: Path, source_given: bool, engines: Collection[str] | None, encoding: str) -> Corpus | None:
-    """The corpus that one file holds, or None if the file is one engine's lines."""
-    if suffix_of(path) == ".xml":
-        from hexapla.formats.wmt import open_wmt
-
-        return open_wmt(path, engines)
-    if not is_table(path) and path.is_file() and is_nbest(path, encoding):
-        if engines:
-            raise InputError(f"{path}: an n-best list has no engines; leave out --engines")
-        return open_nbest(path, encoding, source_given)
-    if is_table(path):
-        return open_table(path, engines, encoding)
-    try:  # Excel saves tab-separated tables as .txt
-        return None if source_given else open_table(path, engines, encoding)
-    except NoHeaderError:
-        return None
-
-
-def _with_line_files(corpus: Corpus, source: Path | None, references: list[Path], encoding: str) -> Corpus:
-    """Put the source and references that were given beside a file in the place of its own."""
-    paths = [*filter(None, [source]), *references]
-    files = [LineFile(path, encoding) for path in paths]
-    check_counts([(corpus.name, len(corpus)), *zip(paths, map(len, files), strict=True)])
-
-    def segments() -> Iterator[Segment]:
-        for segment, *lines in zip(corpus, *files, strict=True):
-            sourced = segment._replace(source=lines.pop(0)) if source else segment
-            yield sourced._replace(references=references_among(lines)) if lines else sourced
-
-    return replace(corpus, segments=segments, files=(*corpus.files, *paths)) if paths else corpus
+def references_among(texts: Sequence[str]) -> tuple[str, ...]:
+    """A blank beside a real reference is a gap in its column, and must not count as a very short translation."""
+    return tuple(texts) if len(texts) < 2 else tuple(filter(str.strip, texts)) or ("",)

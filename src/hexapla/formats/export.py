@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from hexapla.base.arrays import Floats, Ints
-from hexapla.base.errors import InputError
+from hexapla.core.arguments import checked
+from hexapla.core.arrays import Floats, Ints
+from hexapla.core.errors import InputError
+from hexapla.core.files import Location
 from hexapla.formats.lines import open_output, suffix_of, write_lines
 from hexapla.formats.tables import write_table
 from hexapla.formats.tables.delimited import delimited_cells
@@ -43,7 +45,8 @@ def export_paths(path: Path) -> list[Path]:
     return [path, path.with_name(f"{stem}.test{suffixes}"), path.with_name(f"{stem}.test-pairs.tsv")]
 
 
-def write_export(path: Path | str, train: PairRows, test: PairRows) -> None:
+@checked
+def write_export(path: Location, train: PairRows, test: PairRows) -> None:
     path = Path(path)
     _, *beside = export_paths(path)
     if beside:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import log
-from hexapla.corpus.segment import Segment
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.limits import check_candidates
+from hexapla.core.segment import Segment
+from hexapla.formats.corpus import Corpus, narrowed, references_among
 from hexapla.formats.lines import LineFile, check_counts, suffix_of
-from hexapla.formats.opened import Corpus, check_candidates, narrowed, references_among
 from hexapla.formats.tables import is_table
 
 _LAYOUT = "a corpus folder holds source.txt, engines/NAME.txt and, optionally, reference.txt"

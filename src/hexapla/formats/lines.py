@@ -14,16 +14,18 @@ from typing import BinaryIO, cast
 
 import webencodings
 
-from hexapla.base import limits
-from hexapla.base.atomic import write_atomically
-from hexapla.base.errors import InputError
-from hexapla.base.spool import spooled
+from hexapla.core import limits
+from hexapla.core.errors import InputError
+from hexapla.core.files import spooled, write_atomically
 
 STANDARD_STREAM = Path("-")
 JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
 TABLES = (".tsv", ".csv", *JSON_LINES, *WORKBOOKS)
-_XML_SUFFIXES = (".xml", ".sgm", ".sgml", ".xlf", ".xliff", ".tmx")  # in any other file, a line may start like XML
+PO = (".po", ".pot")
+XLIFF = (".xlf", ".xliff", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf", ".xml")
+TMX = (".tmx", ".xml")
+_XML_SUFFIXES = (*XLIFF, *TMX, ".sgm", ".sgml")  # in any other file, a line may start like XML
 _XML_FILE = re.compile(r"\s*<(?:\?xml|dataset|xliff|tmx|(?:src|ref|tst)set)[\s>]")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BLOCK = 2**16  # below the limit on a segment, so only a line that spans blocks can be too long
@@ -75,7 +77,7 @@ def read_rows(path: Path, encoding: str) -> tuple[Collection[str], bool]:
     return stretches, b"".join(first).startswith(_MARKS)
 
 
-class LineFile:
+class LineFile(Collection[str]):
     """A file of any size that has been checked and counted, and can be read again and again."""
 
     def __init__(self, path: Path, encoding: str = "utf-8") -> None:
@@ -95,6 +97,9 @@ class LineFile:
 
     def __len__(self) -> int:
         return self._length
+
+    def __contains__(self, line: object) -> bool:
+        return any(line == own for own in self)
 
     def __iter__(self) -> Iterator[str]:
         return split_lines(self._blocks())

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import log
-from hexapla.corpus.segment import Segment
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.segment import Segment
+from hexapla.formats.corpus import Corpus, checked_corpus
 from hexapla.formats.lines import lines_to_hold, stream_lines
-from hexapla.formats.opened import Corpus, held
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*+(?:[eE][-+]?\d+)?|\.\d+|inf)"
 _SCORE = re.compile(_NUMBER)
@@ -19,7 +19,7 @@ _MOSES = re.compile(rf"\s*(\d{{1,12}}) \|\|\|([^|]*+.*?)\|\|\|[^|]*+\|\|\|\s*+({
 _FAIRSEQ = re.compile(r"([STHD])-(\d{1,12})(?:\t(.*))?")
 _LONGEST_LINE = 2**20  # features and token scores outgrow the text
 
-Lines = Iterator[tuple[int, str]]  # each with its number
+_NumberedLines = Iterator[tuple[int, str]]  # each with its number
 Entries = Mapping[int, list[tuple[float, str]]]
 
 
@@ -29,7 +29,9 @@ def is_nbest(path: Path, encoding: str) -> bool:
 
 
 def open_nbest(path: Path, encoding: str, source_given: bool) -> Corpus:
-    lines: Lines = ((n, line) for n, line in enumerate(lines_to_hold(path, encoding, _LONGEST_LINE), 1) if line.strip())
+    lines: _NumberedLines = (
+        (n, line) for n, line in enumerate(lines_to_hold(path, encoding, _LONGEST_LINE), 1) if line.strip()
+    )
     first = next(lines)
     lines, moses = chain([first], lines), _MOSES_START.match(first[1])
     entries, sources, references = (_moses(path, lines), {}, {}) if moses else _fairseq(path, lines)
@@ -37,10 +39,10 @@ def open_nbest(path: Path, encoding: str, source_given: bool) -> Corpus:
         raise InputError(f"{path}: this n-best list does not hold the text that it translates; add --source FILE")
     ids = range(_count(path, entries.keys() | sources.keys()))
     segments = [_segment(sources.get(n, ""), entries.get(n, []), references.get(n)) for n in ids]
-    return held(path, (), segments)
+    return checked_corpus(path, (), segments)
 
 
-def _moses(path: Path, lines: Lines) -> Entries:
+def _moses(path: Path, lines: _NumberedLines) -> Entries:
     entries = defaultdict(list)
     for number, line in lines:
         if not (fields := _MOSES.fullmatch(line)):
@@ -49,7 +51,7 @@ def _moses(path: Path, lines: Lines) -> Entries:
     return entries
 
 
-def _fairseq(path: Path, lines: Lines) -> tuple[Entries, dict[int, str], dict[int, str]]:
+def _fairseq(path: Path, lines: _NumberedLines) -> tuple[Entries, dict[int, str], dict[int, str]]:
     texts: dict[str, dict[int, str]] = {"S": {}, "T": {}}
     entries: dict[str, Entries] = {"H": defaultdict(list), "D": defaultdict(list)}
     for number, line in lines:

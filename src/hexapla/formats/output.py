@@ -2,27 +2,34 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.choice import Choice
-from hexapla.corpus.segment import Segment
+from hexapla.core.arguments import checked
+from hexapla.core.errors import InputError
+from hexapla.core.files import Location
+from hexapla.core.segment import Choice, Segment, engines_in, numbered
 from hexapla.formats.columns import RESULT_COLUMNS
-from hexapla.formats.explain import explanation
+from hexapla.formats.corpus import Corpus, checked_corpus
 from hexapla.formats.lines import line_break_error, open_output, write_lines
-from hexapla.formats.opened import Corpus
 from hexapla.formats.tables import is_table, write_table
 from hexapla.formats.tables.json_lines import json_line
 from hexapla.formats.tables.table import Row, plain_name
 
 
+@checked
 def write_choices(
-    corpus: Corpus, choices: Iterable[Choice], output: Path | str | None = None, explain: Path | str | None = None
+    corpus: Corpus | Sequence[Segment],
+    choices: Iterable[Choice],
+    output: Location | None = None,
+    explain: Location | None = None,
 ) -> None:
     """Write a table if `output` is named like one, else lines: to standard output if there is no `output`."""
     output, explain = Path(output) if output else None, Path(explain) if explain else None
+    corpus = corpus if isinstance(corpus, Corpus) else checked_corpus(None, engines_in(corpus), corpus)
     check_outputs([output, explain], corpus.files)
+    choices = _one_for_each(corpus, choices)
     with ExitStack() as files:
         if explain:
             choices = _explained(choices, files.enter_context(open_output(explain)))
@@ -47,9 +54,19 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         taken.add(path.resolve())
 
 
+def _one_for_each(corpus: Corpus, choices: Iterable[Choice]) -> Iterator[Choice]:
+    """Too many or too few would shift the translations against their sources."""
+    for at, choice in zip_longest(range(len(corpus)), choices):
+        if at is None or choice is None:
+            raise InputError(
+                f"There must be a choice for each of the {len(corpus):,} segments; combine those same ones"
+            )
+        yield choice
+
+
 def _explained(choices: Iterable[Choice], stream: BinaryIO) -> Iterator[Choice]:
-    for number, choice in enumerate(choices, 1):
-        stream.write(json_line(explanation(number, choice)))
+    for choice in numbered(choices):
+        stream.write(explanation(choice))
         yield choice
 
 
@@ -80,3 +97,11 @@ def as_table(corpus: Iterable[Segment], engines: Sequence[str]) -> tuple[Sequenc
         return segment.source, *segment.references, *gaps, *map(texts.get, engines)
 
     return ["source", *references, *engines], map(row_of, corpus)
+
+
+def explanation(choice: Choice) -> bytes:
+    """A line of `--explain`."""
+    fields = {name: getattr(choice, name) for name in ("segment", "engine", "candidate", "consulted")}
+    fields |= {"scores": [round(float(score), 4) for score in choice.scores], "flags": choice.flags}
+    fields |= {name: [part._asdict() for part in getattr(choice, name)] for name in ("rejected", "spans")}
+    return json_line(fields)

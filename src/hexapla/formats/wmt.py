@@ -5,10 +5,10 @@ from pathlib import Path
 
 from lxml.etree import _Element
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair, normal_tag
-from hexapla.corpus.segment import Segment, engines_in
-from hexapla.formats.opened import Corpus, held, narrowed, references_among
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, normal_tag
+from hexapla.core.segment import Context, Segment, engines_in, with_neighbours
+from hexapla.formats.corpus import Corpus, checked_corpus, narrowed, references_among
 from hexapla.formats.xml import read_xml, text_in
 
 
@@ -17,13 +17,13 @@ def open_wmt(path: Path, engines: Collection[str] | None) -> Corpus:
     if root.tag != "dataset":
         raise InputError(f"{path}: its root is <{root.tag}>, where a WMT test set has <dataset>; give another corpus")
     documents = list(root.iter("doc"))
-    segments = [segment for document in documents for segment in _segments(path, document)]
+    segments = with_neighbours([segment for document in documents for segment in _segments(path, document)])
     names = narrowed(path, engines_in(segments), engines)
     if not names:
         raise InputError(f"{path}: holds no <hyp> elements; use the test set that includes the systems' outputs")
     if engines:
         segments = [segment.only(names) for segment in segments]
-    return held(path, names, segments, _language(path, documents))
+    return checked_corpus(path, names, segments, _language(path, documents))
 
 
 def _segments(path: Path, document: _Element) -> Iterator[Segment]:
@@ -39,7 +39,14 @@ def _segments(path: Path, document: _Element) -> Iterator[Segment]:
     for key, text in sources.items():
         answers = {name: texts[key] for name, texts in outputs.items() if key in texts}
         known = references_among([texts[key] for texts in references if key in texts])
-        yield Segment(text, tuple(answers.values()), tuple(answers), known)
+        yield Segment(
+            text,
+            tuple(answers.values()),
+            tuple(answers),
+            known,
+            document=document.get("id", ""),
+            context=Context(key=key),
+        )
 
 
 def _texts(path: Path, side: _Element, sources: Collection[str] | None = None) -> dict[str, str]:

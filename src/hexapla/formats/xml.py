@@ -2,11 +2,15 @@
 
 from io import BytesIO
 from pathlib import Path
+from typing import cast
 
 from lxml import etree
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.formats.lines import read_bytes
+
+Element = etree._Element
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def read_xml(path: Path) -> etree._ElementTree:
@@ -28,3 +32,7 @@ def read_xml(path: Path) -> etree._ElementTree:
 def text_in(element: etree._Element) -> str:
     """With that of the elements inside it."""
     return "".join(map(str, element.itertext())) if len(element) else element.text or ""
+
+
+def parent_of(element: Element) -> Element:
+    return cast(Element, element.getparent())

@@ -13,10 +13,10 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hexapla.base.progress import log
-from hexapla.engines.safety import is_loopback
+from hexapla.core.console import log
+from hexapla.engines.web import is_loopback
 from hexapla.gateway.wire import LIBRE_PATHS, error_reply, is_deepl, read_fields
-from hexapla.live.config import GatewaySettings
+from hexapla.pipeline.config import GatewaySettings
 
 KEYLESS_PATHS = frozenset({"/health", "/languages", "/frontend/settings"})
 SECONDS_FOR_BODY = 30

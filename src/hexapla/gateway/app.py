@@ -1,8 +1,11 @@
-"""The web application: every route, behind the access checks."""
+"""The web application, with every route behind the access checks, and the server that runs it."""
 
+import signal
+import socket
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 
+import uvicorn
 from fastapi import APIRouter, FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -10,15 +13,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from hexapla.base.errors import InputError
-from hexapla.base.version import VERSION
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.version import VERSION
+from hexapla.engines.web import is_loopback
 from hexapla.gateway import deepl, libretranslate, native
 from hexapla.gateway.access import Access
 from hexapla.gateway.monitoring import Monitor, Timing
-from hexapla.gateway.review.wiring import traffic_routes
+from hexapla.gateway.review.backends import traffic_routes
 from hexapla.gateway.service import Gateway
 from hexapla.gateway.wire import error_reply
-from hexapla.live.config import GatewaySettings
+from hexapla.pipeline.config import GatewaySettings
 
 
 def build_app(gateway: Gateway) -> ASGIApp:
@@ -52,3 +57,41 @@ async def _refusal(request: Request, error: Exception) -> Response:
     if not isinstance(error, HTTPException):
         error = HTTPException(500, "The gateway failed; its log says where")
     return error_reply(request.scope["path"], error)
+
+
+SHORTEST_KEY = 16
+SECONDS_TO_FINISH = 30  # for open requests, at shutdown
+
+
+def listen(host: str, port: int, settings: GatewaySettings) -> socket.socket:
+    keys = settings.client_keys()
+    if not is_loopback(host) and min(map(len, keys), default=0) < SHORTEST_KEY:
+        raise InputError(
+            f"Other machines can reach {host}, so clients need keys. Put one or more in the environment variable "
+            f"{settings.keys_env}, separated by commas, each of {SHORTEST_KEY} characters or more"
+        )
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}:{port} ({error.strerror}); give another --port or --host") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(app: ASGIApp, listener: socket.socket) -> None:
+    """There is no access log, since a query string can hold a user's text or key."""
+    host, port = listener.getsockname()[:2]
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="warning",
+        proxy_headers=False,
+        server_header=False,
+        lifespan="on",
+        ws="none",
+        timeout_graceful_shutdown=SECONDS_TO_FINISH,
+    )
+    log.info(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises the signal again once it has shut down
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

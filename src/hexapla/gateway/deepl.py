@@ -8,10 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from hexapla.corpus.language import LanguagePair, primary
+from hexapla.core.languages import LanguagePair, language_name, parse_tag, primary
 from hexapla.engines.engine import Formality
-from hexapla.engines.languages import name_of
-from hexapla.gateway.service import Gateway, Order, language_tag
+from hexapla.gateway.service import ClientRequest, Gateway
 from hexapla.gateway.wire import as_struct, json_reply, read_fields
 
 UNLIMITED = 10**12  # a limit of 0 would read as reached
@@ -53,7 +52,7 @@ def routes(gateway: Gateway) -> APIRouter:
                 "text": served.text,
                 "billed_characters": len(served.result.segment.source),
             }
-            for served in await gateway.translate(_order(asked, gateway))
+            for served in await gateway.translate(_client_request(asked, gateway))
         ]
         return json_reply({"translations": translations})
 
@@ -73,7 +72,7 @@ def routes(gateway: Gateway) -> APIRouter:
     return router
 
 
-def _order(asked: _Translate, gateway: Gateway) -> Order:
+def _client_request(asked: _Translate, gateway: Gateway) -> ClientRequest:
     if asked.glossary_id:
         _check_glossary(asked, gateway)
     names = asked.ignore_tags if isinstance(asked.ignore_tags, str) else ",".join(asked.ignore_tags)
@@ -81,15 +80,15 @@ def _order(asked: _Translate, gateway: Gateway) -> Order:
         raise HTTPException(400, "ignore_tags needs tag_handling")
     texts = [asked.text] if isinstance(asked.text, str) else asked.text
     markup, ignored = asked.tag_handling or "text", set(names.replace(",", " ").split())
-    return Order(texts, asked.source_lang, asked.target_lang, markup, asked.formality, asked.context, ignored)
+    return ClientRequest(texts, asked.source_lang, asked.target_lang, markup, asked.formality, asked.context, ignored)
 
 
 def _check_glossary(asked: _Translate, gateway: Gateway) -> None:
     """A configured glossary always applies. Its id is the name of its pair."""
-    pair = LanguagePair(language_tag(asked.source_lang or "und"), language_tag(asked.target_lang))
+    pair = LanguagePair(parse_tag(asked.source_lang or "und"), parse_tag(asked.target_lang))
     if str(gateway.config.named_pair(pair)) != asked.glossary_id or not gateway.config.pair(pair).glossary:
         raise HTTPException(400, "glossary_id needs source_lang, and must name a pair that has a glossary, like en-de")
 
 
 def _entry(tag: str) -> dict[str, object]:
-    return {"language": tag.upper(), "name": name_of(tag)}
+    return {"language": tag.upper(), "name": language_name(tag)}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from hexapla.text.placeholders import PLACEHOLDER
+from hexapla.text.codes.patterns import PLACEHOLDER
 
 ENOUGH_CHARACTERS = 1_000
 EXPECTED_ODDS = 30  # in favour of a language that the engines are known to translate from

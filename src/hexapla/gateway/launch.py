@@ -2,27 +2,36 @@
 
 from collections.abc import Sequence
 
-from hexapla.base.progress import log, progress
-from hexapla.corpus.language import LanguagePair, check_trained_for, parse_pair
-from hexapla.corpus.segment import Segment
-from hexapla.formats.opened import Corpus
-from hexapla.gateway.app import build_app, guarded_app
-from hexapla.gateway.review.wiring import corpus_routes
-from hexapla.gateway.server import listen, run
-from hexapla.gateway.service import Gateway
-from hexapla.live.config import Config
-from hexapla.model.combining import combine
+from hexapla.core.arguments import checked
+from hexapla.core.console import log, progress
+from hexapla.core.errors import import_extra
+from hexapla.core.feedback import Case
+from hexapla.core.languages import LanguagePair, check_trained_for, parse_pair
+from hexapla.core.segment import Segment
+from hexapla.formats.corpus import Corpus
 from hexapla.model.model import Model
-from hexapla.store.feedback.records import Case
+from hexapla.pipeline.combining import combine
+from hexapla.pipeline.config import Config
 
 
+def _require_extra() -> None:
+    for module in ("fastapi", "prometheus_client", "py3langid", "uvicorn"):
+        import_extra(module, "serve")
+
+
+@checked
 def serve(config: Config, host: str = "127.0.0.1", port: int = 8080, *, cache: bool = True) -> None:
+    _require_extra()
+    from hexapla.gateway.app import build_app, listen, run
+    from hexapla.gateway.service import Gateway
+
     if config.is_paid() and config.gateway.monthly_cap is None:
         log.warning("Paid engines have no spending limit; set monthly_cap under [gateway].")
     with listen(host, port, config.gateway) as listener:
         run(build_app(Gateway(config, cache=cache)), listener)
 
 
+@checked
 def review(
     segments: Corpus | Sequence[Segment],
     language: LanguagePair | str,
@@ -32,11 +41,15 @@ def review(
     port: int = 8081,
 ) -> None:
     """`config` gives the data folder and the rules of access."""
+    _require_extra()
+    from hexapla.gateway.app import guarded_app, listen, run
+    from hexapla.gateway.review.backends import corpus_routes
+
     pair, config = parse_pair(language), config or Config({})
     check_trained_for(model.language if model else None, pair)
     with listen(host, port, config.gateway) as listener:
         choices = progress(combine(segments, model), "Ordering", len(segments), "segment")
         cases = (Case.of(pair, segment, choice) for segment, choice in zip(segments, choices, strict=True))
-        with corpus_routes(config.data, cases) as routes:
+        with corpus_routes(config.data, cases, model.prose_tags if model else ()) as routes:
             log.info(f"Reviews go to {config.data}. Open the address below in a browser; Ctrl-C stops.")
             run(guarded_app([routes], config.gateway), listener)

@@ -1,5 +1,6 @@
 """LibreTranslate's protocol."""
 
+from itertools import islice
 from typing import Annotated, Literal
 
 from fastapi import APIRouter
@@ -7,10 +8,10 @@ from msgspec import Meta, Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
-from hexapla.base.limits import SEGMENT_CHARACTERS
-from hexapla.engines.languages import name_of
+from hexapla.core.languages import language_name
+from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.gateway.detection import Guess
-from hexapla.gateway.service import Gateway, Order, Served
+from hexapla.gateway.service import ClientRequest, Gateway, Served
 from hexapla.gateway.wire import as_struct, json_reply, read_fields
 
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
@@ -48,7 +49,9 @@ def routes(gateway: Gateway) -> APIRouter:
         targets: dict[str, list[str]] = {tag: [] for pair in sorted(gateway.known_pairs) for tag in pair}
         for source, target in sorted(gateway.known_pairs):
             targets[source].append(target)
-        return json_reply([{"code": tag, "name": name_of(tag), "targets": targets[tag]} for tag in sorted(targets)])
+        return json_reply(
+            [{"code": tag, "name": language_name(tag), "targets": targets[tag]} for tag in sorted(targets)]
+        )
 
     @router.get("/frontend/settings")
     async def settings() -> Response:
@@ -62,13 +65,13 @@ def routes(gateway: Gateway) -> APIRouter:
 async def _translate(asked: _Translate, gateway: Gateway) -> dict[str, object]:
     source, target = (_OLD_CODES.get(code.lower(), code) for code in (asked.source, asked.target))
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
-    order = Order(texts, None if source.lower() == "auto" else source, target, asked.format or "text")
-    answers = await gateway.translate(order)
+    asked_for = ClientRequest(texts, None if source.lower() == "auto" else source, target, asked.format or "text")
+    answers = await gateway.translate(asked_for)
     columns: dict[str, list[object]] = {"translatedText": [served.text for served in answers]}
-    if not order.source:
+    if not asked_for.source:
         columns["detectedLanguage"] = [_detected(served.guess) for served in answers if served.guess]
     if asked.alternatives:
-        columns["alternatives"] = [_runners_up(served)[: asked.alternatives] for served in answers]
+        columns["alternatives"] = [_runners_up(served, asked.alternatives) for served in answers]
     return {name: values[0] if isinstance(asked.q, str) else values for name, values in columns.items()}
 
 
@@ -76,6 +79,5 @@ def _detected(guess: Guess) -> dict[str, object]:
     return {"language": guess.language, "confidence": round(100 * guess.probability, 1)}
 
 
-def _runners_up(served: Served) -> list[str]:
-    ranked = sorted(zip(served.result.choice.scores, served.result.segment.texts, strict=True), reverse=True)
-    return list(dict.fromkeys(text for _, text in ranked if text != served.text))
+def _runners_up(served: Served, most: int) -> list[str]:
+    return [choice.text for choice in islice(served.setup.options.ranking(served.result), 1, 1 + most)]

@@ -46,11 +46,11 @@ class Monitor(Collector):
         texts = CounterMetricFamily("hexapla_engine_texts", "Texts asked for.", labels=("engine", "outcome"))
         down = GaugeMetricFamily("hexapla_engine_down", "1 from an outage to the next answer.", labels=("engine",))
         models = GaugeMetricFamily("hexapla_model", "The model in use.", labels=("pair", "version"))
-        for name, caller in self._gateway.translator.callers.items():
-            calls.add_metric((name,), caller.counts["calls"])
-            down.add_metric((name,), bool(caller.outages))
+        for name, dispatcher in self._gateway.translator.dispatchers.items():
+            calls.add_metric((name,), dispatcher.counts["calls"])
+            down.add_metric((name,), bool(dispatcher.outages))
             for outcome in ("cached", "answered", "failed"):
-                texts.add_metric((name, outcome), caller.counts[outcome])
+                texts.add_metric((name, outcome), dispatcher.counts[outcome])
         for pair, setup in self._gateway.pairs.setups.items():
             models.add_metric((str(pair), setup.version), 1)
         yield from (calls, texts, down, models)

@@ -6,20 +6,21 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from hexapla.engines.engine import Formality, Markup
-from hexapla.gateway.service import Gateway, Order, Served
+from hexapla.core.segment import Markup
+from hexapla.engines.engine import Formality
+from hexapla.gateway.service import ClientRequest, Gateway, Served
 
-Text = Annotated[str, Field(min_length=0)]  # any bound makes pydantic refuse lone surrogates
+_Text = Annotated[str, Field(min_length=0)]  # any bound makes pydantic refuse lone surrogates
 
 
 class TranslationRequest(BaseModel, extra="forbid"):
-    texts: list[Text]
+    texts: list[_Text]
     target: str = Field(examples=["de", "pt-BR"])
     source: str | None = Field(None, description="Detected for each text if left out.")
     markup: Markup = "text"
     ignore_tags: frozenset[str] = Field(frozenset(), description="Elements of the markup to leave untranslated.")
     formality: Formality = Field("default", description="`more` and `less` rule out engines that cannot obey.")
-    context: Text = Field("", description="Where the texts are used, for the engines that take it.")
+    context: _Text = Field("", description="Where the texts are used, for the engines that take it.")
 
 
 class Candidate(BaseModel):
@@ -55,7 +56,7 @@ def routes(gateway: Gateway) -> APIRouter:
     @router.post("/translate")
     async def translate(asked: TranslationRequest) -> TranslationReply:
         """Translate texts, and say how each translation was chosen."""
-        answers = await gateway.translate(Order(**dict(asked)))
+        answers = await gateway.translate(ClientRequest(**dict(asked)))
         translations = [_translation(served) for served in answers]
         return TranslationReply(translations=translations, cost=sum(one.cost for one in translations))
 
@@ -77,7 +78,7 @@ def _translation(served: Served) -> Translation:
         candidates=candidates,
         failed=dict(errors),
         cost=cost,
-        model=served.version or None,
+        model=served.setup.version or None,
     )
 
 
@@ -87,6 +88,6 @@ def _reason(served: Served) -> str:
         return "a reviewer's correction" if served.corrected else "nothing to translate"
     if len(segment.texts) == 1:
         return "the only candidate"
-    passed_over = "".join(f"; {segment.engines[at]} was rejected ({', '.join(flags)})" for at, flags in choice.rejected)
+    passed_over = "".join(f"; {one.engine} was rejected ({', '.join(one.flags)})" for one in choice.rejected)
     fused = ", with spans of others spliced in" if choice.spans else ""
     return f"the highest score{fused}{passed_over}"

@@ -1,34 +1,99 @@
-"""What every protocol asks of the gateway, and the places where reviews join in."""
+"""What every protocol asks of the gateway: translations, with each pair's options as their files now stand."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 
-from hexapla.base.errors import InputError
-from hexapla.base.limits import SEGMENT_CHARACTERS
-from hexapla.corpus.choice import Choice
-from hexapla.corpus.language import LANGUAGE_TAG, LanguagePair, normal_tag, primary
-from hexapla.corpus.segment import Segment
-from hexapla.engines.engine import Formality, Markup
-from hexapla.engines.languages import same_variant
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, parse_tag, primary, same_variant
+from hexapla.core.limits import SEGMENT_CHARACTERS
+from hexapla.core.segment import Choice, Context, Markup, Segment, with_neighbours
+from hexapla.engines.engine import Formality
 from hexapla.gateway.detection import Guess, guess_languages, identifier
-from hexapla.gateway.pairs import Pairs, Setup
-from hexapla.gateway.protected import protect, restore
-from hexapla.live.calls import CapError
-from hexapla.live.config import Config
-from hexapla.live.request import Item, Options, Result
-from hexapla.live.translator import Translator
+from hexapla.model.decision import choose, untrained_model
+from hexapla.model.file import version_of
+from hexapla.model.model import Model
+from hexapla.pipeline.calls import CapError
+from hexapla.pipeline.config import Config, PairSettings
+from hexapla.pipeline.options import Options, Result
+from hexapla.pipeline.translator import Translator
+from hexapla.routing.budget import Budget
 from hexapla.store.spending import MonthlySpending
+from hexapla.text.codes.markup import mask_protected
+from hexapla.text.codes.masking import Masked
+
+SECONDS_BETWEEN_LOOKS = 1
+
+
+class PairSetup(NamedTuple):
+    """A request keeps the one it began with."""
+
+    options: Options
+    version: str = ""  # the start of the model file's SHA-256; empty with no model
+
+
+class PairSetups:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._stamps = {pair: _stamp(settings) for pair, settings in config.pairs.items()}
+        self.setups = {pair: _load(config, pair) for pair in config.pairs}
+        _warm(untrained_model(), fuse=False)
+
+    def setup(self, pair: LanguagePair) -> PairSetup:
+        named = self._config.named_pair(pair)
+        return self.setups[named] if named else PairSetup(Options(first_only=True))
+
+    async def watch(self) -> None:
+        while True:
+            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
+            await self.refresh()
+
+    async def refresh(self) -> None:
+        for pair, settings in self._config.pairs.items():
+            if (stamp := _stamp(settings)) != self._stamps[pair]:
+                self._stamps[pair] = stamp
+                try:
+                    self.setups[pair] = await asyncio.to_thread(_load, self._config, pair)
+                    log.info(f"{pair}: now serving model {self.setups[pair].version or 'none'}")
+                except (InputError, OSError) as error:
+                    log.warning(f"{pair}: keeping the files read before. {error}")
+
+
+def _stamp(settings: PairSettings) -> object:
+    try:
+        states = [path.stat() for path in (settings.model, settings.glossary) if path]
+    except OSError:
+        return None
+    return [(state.st_ino, state.st_mtime_ns, state.st_size) for state in states]
+
+
+def _load(config: Config, pair: LanguagePair) -> PairSetup:
+    options, file = config.options(pair), config.pairs[pair].model
+    model = options.model or untrained_model()
+    _warm(model, options.fuse)
+    if budget := Budget.of(options.budget):  # so that a mistake shows now, and not in every request
+        model.allocator(budget, config.engines)
+    first_only = not (file or budget or options.fuse)
+    return PairSetup(replace(options, model=model, first_only=first_only), version_of(file) if file else "")
+
+
+def _warm(model: Model, fuse: bool) -> None:
+    """Load the kernels now, so that no request has to wait for them."""
+    engines = tuple(model.engines[:3]) or ("a", "b", "c")
+    choose([Segment("a b c", ("d e f", "d e g", "h e g")[: len(engines)], engines)], model, fuse=fuse)
+
 
 SECONDS_FOR_LAST_CALLS = 5
 CONTEXT_CHARACTERS = 10_000
 
 
-class Order(NamedTuple):
+class ClientRequest(NamedTuple):
     texts: Sequence[str]
     source: str | None  # None: detect it
     target: str
@@ -41,10 +106,10 @@ class Order(NamedTuple):
 class Served(NamedTuple):
     """One text of an order."""
 
-    order: Order
+    asked_for: ClientRequest
     pair: LanguagePair
     result: Result  # with no candidates for a blank, a correction, or a text already in the target language
-    version: str = ""  # of the model
+    setup: PairSetup
     corrected: bool = False
     guess: Guess | None = None  # where the source language was detected
 
@@ -56,7 +121,7 @@ class Served(NamedTuple):
 class Gateway:
     def __init__(self, config: Config, *, cache: bool = True) -> None:
         self.config = config
-        self.pairs = Pairs(config)
+        self.pairs = PairSetups(config)
         self.closing = AsyncExitStack()  # what is to be closed at shutdown
         self.spending = MonthlySpending(config.data, config.gateway.monthly_cap)
         self.closing.callback(self.spending.close)
@@ -64,7 +129,9 @@ class Gateway:
         self.known_pairs = self._known_pairs()
         identifier()  # loaded now, so that no request waits for it
         # Both run on the event loop, so they must be quick.
-        self.corrections: Callable[[LanguagePair, Order], Mapping[str, str]] = lambda pair, order: {}  # by source
+        self.corrections: Callable[[LanguagePair, ClientRequest], Mapping[str, str]] = (
+            lambda pair, asked_for: {}
+        )  # by source
         self.recorders: list[Callable[[Sequence[Served]], None]] = []
 
     @asynccontextmanager
@@ -74,14 +141,14 @@ class Gateway:
             self.closing.push_async_callback(self.translator.finish, SECONDS_FOR_LAST_CALLS)
             yield
 
-    async def translate(self, order: Order) -> list[Served]:
+    async def translate(self, asked_for: ClientRequest) -> list[Served]:
         """One answer for each text, or an `HTTPException`: no protocol can say that a part is missing."""
-        self.check_size(order.texts, order.context)
-        target = language_tag(order.target)
-        if order.source:
-            answers = await self._translate(order, LanguagePair(language_tag(order.source), target))
+        self.check_size(asked_for.texts, asked_for.context)
+        target = parse_tag(asked_for.target)
+        if asked_for.source:
+            answers = await self._translate(asked_for, LanguagePair(parse_tag(asked_for.source), target))
         else:
-            answers = await self._detect_and_translate(order, target)
+            answers = await self._detect_and_translate(asked_for, target)
         self._record(answers)
         return answers
 
@@ -104,50 +171,61 @@ class Gateway:
         except InputError:
             return False
 
-    async def _detect_and_translate(self, order: Order, target: str) -> list[Served]:
-        guesses = await self.guess(order.texts, target)
+    async def _detect_and_translate(self, asked_for: ClientRequest, target: str) -> list[Served]:
+        guesses = await self.guess(asked_for.texts, target)
         texts: dict[str, list[str]] = defaultdict(list)
-        for text, guess in zip(order.texts, guesses, strict=True):
+        for text, guess in zip(asked_for.texts, guesses, strict=True):
             texts[guess.language].append(text)
-        parts = (self._translate(order._replace(texts=texts[source]), LanguagePair(source, target)) for source in texts)
+        parts = (
+            self._translate(asked_for._replace(texts=texts[source]), LanguagePair(source, target)) for source in texts
+        )
         answers = dict(zip(texts, map(iter, await asyncio.gather(*parts)), strict=True))
         return [next(answers[guess.language])._replace(guess=guess) for guess in guesses]
 
-    async def _translate(self, order: Order, pair: LanguagePair) -> list[Served]:
-        setup, corrections = self.pairs.setup(pair), self.corrections(pair, order)
-        options = self._options(setup, order, pair)
-        texts = [text for text in order.texts if text.strip() and text not in corrections] if options else []
-        results = iter(await self._ask(texts, order, pair, options) if texts and options else ())
+    async def _translate(self, asked_for: ClientRequest, pair: LanguagePair) -> list[Served]:
+        setup, corrections = self.pairs.setup(pair), self.corrections(pair, asked_for)
+        options = self._options(setup, asked_for, pair)
+        texts = [text for text in asked_for.texts if text.strip() and text not in corrections] if options else []
+        results = iter(await self._ask(texts, asked_for, pair, options) if texts and options else ())
         asked = set(texts)
         return [
-            Served(order, pair, next(results), setup.version)
+            Served(asked_for, pair, next(results), setup)
             if text in asked
-            else Served(order, pair, _unasked(text, corrections.get(text, text)), corrected=text in corrections)
-            for text in order.texts
+            else Served(
+                asked_for, pair, _unasked(text, corrections.get(text, text)), setup, corrected=text in corrections
+            )
+            for text in asked_for.texts
         ]
 
-    def _options(self, setup: Setup, order: Order, pair: LanguagePair) -> Options | None:
+    def _options(self, setup: PairSetup, asked_for: ClientRequest, pair: LanguagePair) -> Options | None:
         """None if the texts are in the target language already."""
         deadline = self.config.gateway.deadline
-        options = setup.options._replace(formality=order.formality, deadline=deadline, guessed_source=not order.source)
-        if order.source:
+        options = replace(
+            setup.options, formality=asked_for.formality, deadline=deadline, guessed_source=not asked_for.source
+        )
+        if asked_for.source:
             return None if same_variant(*pair) else options
         if pair.source != primary(pair.target):
             return options
-        # A guess is too weak a reason to leave a text alone, where an engine can judge for itself.
-        judges = [name for name, engine in self.config.engines.items() if "detection" in engine.takes]
-        return options._replace(engines=judges) if judges else None
+        # A guess is too weak a reason to leave a text alone, where an engine can tell for itself.
+        detecting = [name for name, engine in self.config.engines.items() if "detection" in engine.takes]
+        return replace(options, engines=detecting) if detecting else None
 
-    async def _ask(self, texts: list[str], order: Order, pair: LanguagePair, options: Options) -> list[Result]:
-        masked = [protect(text, order.markup, order.ignore_tags) for text in texts]
-        items = [Item(text, order.context, order.markup) for text, _ in masked]
-        results = await self.translator.translate_async(items, pair, options)
+    async def _ask(
+        self, texts: list[str], asked_for: ClientRequest, pair: LanguagePair, options: Options
+    ) -> list[Result]:
+        masks = [mask_protected(text, asked_for.markup, asked_for.ignore_tags) for text in texts]
+        shown = (mask.text if mask else text for mask, text in zip(masks, texts, strict=True))
+        segments = with_neighbours(
+            [Segment(text, context=Context(asked_for.context), markup=asked_for.markup) for text in shown]
+        )
+        results = await self.translator.translate_async(segments, pair, options)
         for result in results:
             if not result.translated:
                 reasons = "; ".join(f"{engine}: {reason}" for engine, reason in result.errors.items())
                 status = 402 if CapError().reason in result.errors.values() else 502
                 raise HTTPException(status, f"No engine translated a text. {reasons}")
-        return [_restored(result, hidden) for result, (_, hidden) in zip(results, masked, strict=True)]
+        return [_restored(result, mask) if mask else result for result, mask in zip(results, masks, strict=True)]
 
     def _record(self, answers: Sequence[Served]) -> None:
         self.spending.add(0, sum(len(served.result.segment.source) for served in answers))
@@ -159,19 +237,12 @@ class Gateway:
         return [pair for pair in dict.fromkeys((*self.config.pairs, *offered)) if self.serves(pair)]
 
 
-def language_tag(code: str) -> str:
-    if not LANGUAGE_TAG.fullmatch(code):
-        raise HTTPException(400, f"{code[:20]!r} is not a language code; write it like de or pt-BR")
-    return normal_tag(code)
-
-
 def _unasked(source: str, text: str) -> Result:
-    return Result(Segment(source), Choice(text, None, None, (), ()), 0, {})
+    return Result(Segment(source), Choice(text), 0, {})
 
 
-def _restored(result: Result, hidden: list[str]) -> Result:
-    if not hidden:
-        return result
-    source, *texts = (restore(text, hidden) for text in (result.segment.source, *result.segment.texts))
-    choice = result.choice._replace(text=restore(result.choice.text, hidden), spans=())
+def _restored(result: Result, mask: Masked) -> Result:
+    """No protocol can say that a text was left out, so an answer that lost a protected part gets it back."""
+    source, *texts = map(mask.restore_anyhow, (result.segment.source, *result.segment.texts))
+    choice = result.choice._replace(text=mask.restore_anyhow(result.choice.text), spans=())
     return result._replace(segment=result.segment._replace(source=source, texts=tuple(texts)), choice=choice)

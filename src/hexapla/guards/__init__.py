@@ -1,1 +1,1 @@
-"""Checks that keep a broken candidate from winning."""
+"""Checks that keep a broken candidate from winning. Each gives a flag, and `checks.flags_of` runs them all."""

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
-from hexapla.corpus.segment import Segment
+from hexapla.core.segment import Segment
 from hexapla.guards.copying import is_untranslated
-from hexapla.guards.length import is_cut_off, is_overlong
-from hexapla.guards.loops import is_looping
-from hexapla.guards.markup import damaged_markup
+from hexapla.guards.length import is_cut_off, is_looping, is_overlong
 from hexapla.guards.numbers import damages_number
+from hexapla.text.codes.compare import damaged_markup
 
-Guard = Callable[[str, str], str | None]  # from a source and a translation to a flag, or None if it is sound
+Guard = Callable[[str, str], str | None]  # from a source and a translation to a flag, or None if it passes
 Check = Callable[[Segment, str], tuple[str, ...]]  # `flags_of`, with its guards and prose settled
 
-# Flags for a text that is no translation at all. When nothing is sound, any other defect is the lesser evil.
-FATAL = frozenset({"empty", "untranslated", "looping"})
+# Flags for a text that is no translation at all. Where every candidate has a flag, any other is preferred.
+NO_TRANSLATION = frozenset({"empty", "untranslated", "looping"})
 
 
 def flags_of(segment: Segment, text: str, guards: Sequence[Guard] = (), prose: Sequence[str] = ()) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from hexapla.text.placeholders import without_placeholders
+from hexapla.text.codes.patterns import without_placeholders
 from hexapla.text.tokens import UNSPACED
 
 _WORD = regex.compile(

@@ -9,7 +9,7 @@ import regex
 import Stemmer
 from rapidfuzz.distance import Prefix
 
-from hexapla.corpus.language import LanguagePair, primary
+from hexapla.core.languages import LanguagePair, primary
 
 Term = tuple[str, str]  # in the source language and in the target language
 

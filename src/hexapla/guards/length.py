@@ -1,12 +1,16 @@
-"""Translations that stop early or run on.
+"""Translations that stop early, run on, or loop on a word or phrase.
 
-Languages differ in length, so a verdict needs the source and the other candidates to agree.
+Languages differ in length, so a flag needs the source and the other candidates to agree.
 """
 
 import re
 from collections.abc import Sequence
 
 import regex
+
+from hexapla.core.arrays import CodePoints
+from hexapla.core.kernels import kernel
+from hexapla.text.tokens import code_points_of
 
 _DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _ENDS_SENTENCE = regex.compile(r"\p{Sentence_Terminal}[\s\p{Pe}\p{Pf}\"'“]*$")
@@ -36,3 +40,33 @@ def is_overlong(source: str, text: str, peers: Sequence[str]) -> bool:
 def _size(text: str) -> float:
     """Length in letters: a Chinese, Japanese or Korean character says about as much as two and a half."""
     return len(text.strip()) + (0 if text.isascii() else 1.5 * sum(map(len, _DENSE.findall(text))))
+
+
+_LONGEST_LOOP = 200  # characters
+
+
+def is_looping(source: str, text: str) -> bool:
+    surplus = _surplus(code_points_of(f"{text} ".lower()), True)
+    return surplus >= 12 and surplus >= 12 + 4 * _surplus(code_points_of(f"{source} ".lower()), False)
+
+
+@kernel
+def _surplus(codes: CodePoints, strict: bool) -> int:
+    """The most characters that only repeat what stands just before them.
+
+    When strict, a word must come four times running, a phrase three times or a sentence twice.
+    """
+    most = 0
+    for period in range(1, min(_LONGEST_LOOP, len(codes) // 2) + 1):
+        repeats = 1 if period >= 30 or not strict else 2 if period >= 12 else 3
+        least = max(repeats * period, 4)
+        at = period + least - 1
+        while at < len(codes):  # a run of that length cannot lie between two places so far apart
+            start = end = at
+            while end < len(codes) and codes[end] == codes[end - period]:
+                end += 1
+            while end > at and start > period and codes[start - 1] == codes[start - 1 - period]:
+                start -= 1
+            most = max(most, end - start if end - start >= least else 0)
+            at = end + least
+    return most

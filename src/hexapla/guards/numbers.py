@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import product
 
-from hexapla.text.placeholders import without_placeholders
+from hexapla.text.codes.patterns import without_placeholders
 
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\d{1,30}(?:(?:[.,'’٫٬．，]|[ \u00a0\u202f\u2009](?=\d{3}(?!\d)))\d{1,30}){0,9}")

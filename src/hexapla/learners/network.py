@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from hexapla.base.arrays import Bools, Floats, Floats32
-from hexapla.base.jit import kernel
+from hexapla.core.arrays import Bools, Floats, Floats32
+from hexapla.core.kernels import kernel
 
 UNITS = 16
 _ROWS_SEEN, _MOST_PASSES = 1_500_000, 30  # with fewer, the result depends more on the seed
@@ -30,7 +30,7 @@ class Network(Struct, frozen=True):
         if len(columns) != self.weights.shape[1]:
             raise ValueError("the network was trained on other features than these")
         odds = np.full(columns.shape[1], self.offset, np.float32)
-        _forward(columns, self.weights, self.biases, self.outputs, odds, *np.empty((2, _BLOCK), np.float32))
+        _forward(columns, self.weights, self.biases, self.outputs, odds)
         return np.asarray(0.5 + 0.5 * np.tanh(0.5 * odds), np.float64)
 
 
@@ -68,16 +68,9 @@ def averaged(networks: Sequence[Network]) -> Network:
 
 
 @kernel
-def _forward(
-    columns: Floats32,
-    weights: Floats32,
-    biases: Floats32,
-    outputs: Floats32,
-    odds: Floats32,
-    one: Floats32,
-    two: Floats32,
-) -> None:
+def _forward(columns: Floats32, weights: Floats32, biases: Floats32, outputs: Floats32, odds: Floats32) -> None:
     """Two units and four features a pass, since loading and storing take longer than the arithmetic."""
+    one, two = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
     for first in range(0, len(odds), _BLOCK):
         block = odds[first : first + _BLOCK]
         for unit in range(0, len(weights), 2):

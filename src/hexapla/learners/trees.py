@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from hexapla.base.arrays import Floats, Floats32, Ints32
-from hexapla.base.jit import kernel
+from hexapla.core.arrays import Floats, Floats32, Ints32
+from hexapla.core.kernels import kernel
 
 _BLOCK = 512  # rows that go through all the trees together, within the fastest cache
 
@@ -32,10 +32,8 @@ class Trees(Struct, frozen=True, tag=True):
         """For each row of x [row, feature], the log-odds or the regressed value. Fastest on column-major float32."""
         if self.features.max(initial=0) >= x.shape[1]:
             raise ValueError("the trees were grown on more features than these")
-        sums = np.zeros(len(x), np.float32)
         columns = np.ascontiguousarray(x.T, np.float32)
-        _add_up(columns, self.parents, self.features, self.thresholds, self.values, sums, np.empty(_BLOCK, np.int32))
-        return sums.astype(np.float64)
+        return _add_up(columns, self.parents, self.features, self.thresholds, self.values).astype(np.float64)
 
 
 def fit_trees(
@@ -48,15 +46,14 @@ def fit_trees(
     leaves: int = 16,
     rate: float = 0.12,
     smallest_leaf: int = 50,
-    start: Floats | None = None,
 ) -> Trees:
-    """Grow trees on finite features, on one core. `start` is a prediction that they are to add to."""
+    """Grow trees on finite features, on one core."""
     import lightgbm
 
     settings = {"objective": objective, "num_leaves": leaves, "learning_rate": rate, "lambda_l2": 10.0, "max_bin": 63}
     settings |= {"min_data_in_leaf": smallest_leaf, "use_missing": False, "bin_construct_sample_cnt": 20_000}
     settings |= {"num_threads": 1, "deterministic": True, "force_row_wise": True, "verbosity": -1}
-    data = lightgbm.Dataset(x.astype(np.float32, copy=False), y, weight=weights, init_score=start)
+    data = lightgbm.Dataset(x.astype(np.float32, copy=False), y, weight=weights)
     grown = lightgbm.train(settings, data, trees).dump_model()["tree_info"]
     shape = len(grown), leaves - 1
     parents, features = np.full(shape, -1, np.int32), np.zeros(shape, np.int32)
@@ -87,15 +84,8 @@ def _round_down(threshold: float) -> np.float32:
 
 
 @kernel
-def _add_up(
-    columns: Floats32,
-    parents: Ints32,
-    features: Ints32,
-    thresholds: Floats32,
-    values: Floats32,
-    sums: Floats32,
-    leaf: Ints32,
-) -> None:
+def _add_up(columns: Floats32, parents: Ints32, features: Ints32, thresholds: Floats32, values: Floats32) -> Floats32:
+    sums, leaf = np.zeros(columns.shape[1], np.float32), np.empty(_BLOCK, np.int32)
     for first in range(0, len(sums), _BLOCK):
         block = sums[first : first + _BLOCK]
         for tree in range(len(parents)):
@@ -107,3 +97,4 @@ def _add_up(
                     leaf[row] = max(leaf[row], child * ((leaf[row] == parent) & (column[row] > threshold)))
             for row in range(len(block)):
                 block[row] += values[tree, np.uint32(leaf[row])]
+    return sums

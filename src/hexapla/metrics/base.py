@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexapla.base.arrays import Floats, Ints, bounds_of, owners_of
-from hexapla.base.errors import InputError
-from hexapla.base.parallel import CHUNK_CHARACTERS, chunks, map_in_order
-from hexapla.base.version import VERSION
+from hexapla.core.arrays import Floats, Ints, bounds_of, owners_of
+from hexapla.core.errors import InputError, WrongTypeError
+from hexapla.core.parallel import CHUNK_CHARACTERS, chunks, map_in_order
+from hexapla.core.version import VERSION
 from hexapla.text.ngrams import NgramTable
 from hexapla.text.tokens import TOKENISERS, Tokens
 
 Texts = Sequence[str]
-Case = tuple[Texts, Texts]  # one segment's outputs and references
+SegmentTexts = tuple[Texts, Texts]  # one segment's outputs and references
 
 
-class Settings(NamedTuple):
+class MetricSettings(NamedTuple):
     """What `make_metric` has settled. Each metric takes the fields that concern it."""
 
     language: str | None = None  # of the target, without script or region
@@ -26,13 +26,13 @@ class Settings(NamedTuple):
     reference_count: str = "1"
 
 
-class Batch:
+class MetricBatch:
     """Segments laid out for the n-gram table: each is a group of its references, then its distinct outputs.
 
     A pair is one distinct output with one of its references. Pairs run output by output.
     """
 
-    def __init__(self, cases: Sequence[Case]) -> None:
+    def __init__(self, cases: Sequence[SegmentTexts]) -> None:
         distinct = [outputs if len(outputs) < 2 else list(dict.fromkeys(outputs)) for outputs, _ in cases]
         self.texts = [text for case, own in zip(cases, distinct, strict=True) for text in (*case[1], *own)]
         output_bounds = bounds_of(map(len, distinct))
@@ -74,7 +74,7 @@ class Batch:
         return matches
 
 
-def _rows_of(cases: Sequence[Case], distinct: Sequence[Texts], bounds: Ints) -> Ints:
+def _rows_of(cases: Sequence[SegmentTexts], distinct: Sequence[Texts], bounds: Ints) -> Ints:
     rows: list[int] = []
     for (outputs, _), own, first in zip(cases, distinct, bounds.tolist(), strict=False):
         row_of = {text: row for row, text in enumerate(own, first)}
@@ -92,7 +92,7 @@ class Metric(ABC):
     lowercase = False
     chunk_characters = CHUNK_CHARACTERS
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: MetricSettings) -> None:
         self.settings = settings
         self.tokeniser = settings.tokeniser or self.tokeniser
         self.lowercase = self.lowercase if settings.lowercase is None else settings.lowercase
@@ -116,12 +116,12 @@ class Metric(ABC):
         _check(outputs, references)
         return np.concatenate([np.zeros((0, self.width)), *self.stream(zip(outputs, references, strict=True))])
 
-    def stream(self, cases: Iterable[Case]) -> Iterator[Floats]:
+    def stream(self, cases: Iterable[SegmentTexts]) -> Iterator[Floats]:
         """The same rows, a chunk at a time, for segments that each have a reference."""
         return map_in_order(self._chunk_statistics, chunks(cases, _characters_in, self.chunk_characters))
 
-    def _chunk_statistics(self, cases: Sequence[Case]) -> Floats:
-        batch = Batch(cases)
+    def _chunk_statistics(self, cases: Sequence[SegmentTexts]) -> Floats:
+        batch = MetricBatch(cases)
         if not len(batch.outputs):
             return np.zeros((0, self.width))
         return self.count(batch)[batch.given].astype(np.float64, copy=False)
@@ -129,11 +129,11 @@ class Metric(ABC):
     def tokens(self, texts: Texts) -> Tokens:
         return TOKENISERS[self.tokeniser](list(map(str.lower, texts)) if self.lowercase else texts)
 
-    def study(self, references: Iterable[Texts]) -> None:  # noqa: B027
+    def prepare(self, references: Iterable[Texts]) -> None:  # noqa: B027
         """A pass over all references, for the metrics that weigh words by their frequency."""
 
     @abstractmethod
-    def count(self, batch: Batch) -> Floats:
+    def count(self, batch: MetricBatch) -> Floats:
         """A row of statistics for each of `batch.outputs`."""
 
     @abstractmethod
@@ -159,7 +159,7 @@ def error_rate(errors: Floats, length: Floats) -> Floats:
     return 100 * np.where(length > 0, ratio(errors, length), errors > 0)
 
 
-def _characters_in(case: Case) -> int:
+def _characters_in(case: SegmentTexts) -> int:
     return sum(map(len, case[0])) + sum(map(len, case[1]))
 
 
@@ -170,6 +170,6 @@ def _check(outputs: Sequence[Texts], references: Sequence[Texts]) -> None:
         )
     for number, (texts, own) in enumerate(zip(outputs, references, strict=True), 1):
         if isinstance(texts, str) or isinstance(own, str):
-            raise TypeError(f"Segment {number}: its outputs and its references must each be a list of strings")
+            raise WrongTypeError(f"Segment {number}: its outputs and its references must each be a list of strings")
         if len(texts) and not len(own):
             raise InputError(f"Segment {number} has no reference; give it one, or leave it out")

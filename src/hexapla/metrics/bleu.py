@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hexapla.base.arrays import Floats
-from hexapla.metrics.base import Batch, Metric, ratio
+from hexapla.core.arrays import Floats
+from hexapla.metrics.base import Metric, MetricBatch, ratio
 from hexapla.text.ngrams import ngram_table
 
 ORDERS = 4
@@ -18,7 +18,7 @@ class Bleu(Metric):
     def details(self) -> dict[str, object]:
         return {"smooth": "exp"}
 
-    def count(self, batch: Batch) -> Floats:
+    def count(self, batch: MetricBatch) -> Floats:
         tokens = self.tokens(batch.texts)
         table = ngram_table(tokens, batch.group_bounds, ORDERS)
         matches = table.collect(np.minimum(table.spread(batch.is_reference), 1))

@@ -4,8 +4,8 @@ import string
 
 import numpy as np
 
-from hexapla.base.arrays import Floats
-from hexapla.metrics.base import Batch, Metric, Settings, ratio
+from hexapla.core.arrays import Floats
+from hexapla.metrics.base import Metric, MetricBatch, MetricSettings, ratio
 from hexapla.text.ngrams import ngram_table
 from hexapla.text.tokens import TOKENISERS, Tokens
 
@@ -21,13 +21,13 @@ class Chrf(Metric):
     word_orders = 0
     width = 3 * CHARACTER_ORDERS
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: MetricSettings) -> None:
         super().__init__(settings._replace(tokeniser="char"))
 
     def details(self) -> dict[str, object]:
         return {"nc": CHARACTER_ORDERS, "nw": self.word_orders, "beta": BETA}
 
-    def count(self, batch: Batch) -> Floats:
+    def count(self, batch: MetricBatch) -> Floats:
         characters = self.tokens(batch.texts)
         pairs = _pair_counts(batch, characters, CHARACTER_ORDERS)
         if self.word_orders:
@@ -52,7 +52,7 @@ def f_score(precision: Floats, recall: Floats) -> Floats:
     return 100 * ratio((1 + BETA**2) * precision * recall, BETA**2 * precision + recall)
 
 
-def _pair_counts(batch: Batch, tokens: Tokens, orders: int) -> Floats:
+def _pair_counts(batch: MetricBatch, tokens: Tokens, orders: int) -> Floats:
     table = ngram_table(tokens, batch.group_bounds, orders)
     totals = table.totals()
     counts = np.empty((len(batch.pair_turns), orders, 3))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hexapla.base.arrays import Floats, Keys
-from hexapla.base.errors import InputError
-from hexapla.base.parallel import chunks, map_in_order
-from hexapla.metrics.base import Batch, Metric, Texts, ratio
+from hexapla.core.arrays import Floats, Keys
+from hexapla.core.errors import InputError
+from hexapla.core.parallel import chunks, map_in_order
+from hexapla.metrics.base import Metric, MetricBatch, Texts, ratio
 from hexapla.text.ngrams import ngram_table
 from hexapla.text.tokens import TOKENISERS, Tokens
 
@@ -30,7 +30,7 @@ class Nist(Metric):
             texts = [text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass") for text in texts]
         return TOKENISERS[self.tokeniser](texts)
 
-    def study(self, references: Iterable[Texts]) -> None:
+    def prepare(self, references: Iterable[Texts]) -> None:
         texts = (text for own in references for text in own)
         found = list(map_in_order(self._occurrences, chunks(texts, len)))
         self._words = sum(words for words, _ in found)
@@ -49,7 +49,7 @@ class Nist(Metric):
             raise InputError("NIST was set up with other references; make the metric from those that it scores against")
         return counts[places].astype(np.float64)
 
-    def count(self, batch: Batch) -> Floats:
+    def count(self, batch: MetricBatch) -> Floats:
         tokens = self.tokens(batch.texts)
         table = ngram_table(tokens, batch.group_bounds, ORDERS)
         matched = np.flatnonzero(table.spread(batch.is_reference) * table.spread(1 - batch.is_reference))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hexapla.base.arrays import Floats
-from hexapla.metrics.base import Batch, Metric, error_rate
+from hexapla.core.arrays import Floats
+from hexapla.metrics.base import Metric, MetricBatch, error_rate
 from hexapla.text.ngrams import ngram_table
 
 
@@ -16,7 +16,7 @@ class Per(Metric):
     tokeniser = "none"
     lowercase = True
 
-    def count(self, batch: Batch) -> Floats:
+    def count(self, batch: MetricBatch) -> Floats:
         tokens = self.tokens(batch.texts)
         lengths, matches = tokens.counts(), batch.pair_matches(ngram_table(tokens, batch.group_bounds, 1))
         pairs = np.column_stack([lengths[batch.pair_outputs], lengths[batch.pair_references], matches])

@@ -6,9 +6,9 @@ from itertools import chain, islice
 
 import regex
 
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair, primary
-from hexapla.metrics.base import Metric, Settings, Texts
+from hexapla.core.errors import InputError, WrongTypeError
+from hexapla.core.languages import LanguagePair, primary
+from hexapla.metrics.base import Metric, MetricSettings, Texts
 from hexapla.text.tokens import TOKENISERS, UNSPACED
 
 # name: (module, class, how it is written in a table)
@@ -38,13 +38,13 @@ def make_metric(
     if tokeniser is not None and tokeniser not in TOKENISERS:
         raise InputError(f"There is no tokeniser '{tokeniser}'; choose from {', '.join(TOKENISERS)}")
     if iter(references) is references:
-        raise TypeError("The references are read more than once, so they cannot be an iterator")
+        raise WrongTypeError("The references are read more than once, so they cannot be an iterator")
     target = primary(language.target) if language else None
     counts = set(map(len, references)) - {0}
     tokeniser = tokeniser or _UNSPACED_LANGUAGES.get(target or "") or _tokeniser_for_script(references)
-    settings = Settings(target, tokeniser, lowercase, str(max(counts, default=0)) if len(counts) < 2 else "var")
+    settings = MetricSettings(target, tokeniser, lowercase, str(max(counts, default=0)) if len(counts) < 2 else "var")
     metric: Metric = getattr(importlib.import_module(f"hexapla.metrics.{module}"), kind)(settings)
-    metric.study(references)
+    metric.prepare(references)
     return metric
 
 

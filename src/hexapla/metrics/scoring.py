@@ -1,14 +1,15 @@
 """Scores for whole test sets: the library side of `hexapla score`."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol, cast
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from hexapla.base.arrays import Floats
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair, parse_pair
+from hexapla.core.arguments import checked
+from hexapla.core.arrays import Floats
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, parse_pair
 from hexapla.metrics.base import Metric, Texts
 from hexapla.metrics.registry import known_name, make_metric
 from hexapla.metrics.significance import RESAMPLES, SEED, Bootstrap, Difference
@@ -16,12 +17,7 @@ from hexapla.metrics.significance import RESAMPLES, SEED, Bootstrap, Difference
 DEFAULT_METRICS = ("bleu", "chrf")
 
 
-class Lines(Protocol):
-    """A text for each segment: a list, or anything else that has a length and can be read more than once."""
-
-    def __len__(self) -> int: ...
-
-    def __iter__(self) -> Iterator[str]: ...
+Lines = Collection[str]  # a text for each segment, in a list or anything else that can be read more than once
 
 
 class Score(NamedTuple):
@@ -39,6 +35,7 @@ class Scorer:
     `language` is a pair such as en-de, or the target alone.
     """
 
+    @checked
     def __init__(
         self,
         references: Lines | Sequence[Lines],
@@ -55,10 +52,12 @@ class Scorer:
             name: make_metric(name, pair, self._references, tokeniser=tokeniser, lowercase=lowercase) for name in names
         }
 
+    @checked
     def score(self, outputs: Lines) -> dict[str, Score]:
         """One system's corpus score on each metric."""
         return self.compare({"outputs": outputs})["outputs"]
 
+    @checked
     def compare(
         self,
         systems: Mapping[str, Lines],
@@ -83,6 +82,7 @@ class Scorer:
                 results[system][name] = found
         return results
 
+    @checked
     def segment_scores(self, systems: Mapping[str, Lines]) -> Iterator[dict[str, dict[str, float]]]:
         """For each segment in turn, its scores by system and metric."""
         streams = [_rows(metric, self._statistics(metric, systems)) for metric in self.metrics.values()]
@@ -128,9 +128,6 @@ def _reference_sets(references: Lines | Sequence[Lines]) -> Sequence[Lines]:
 
 
 def _check_lengths(named: Mapping[str, Lines]) -> None:
-    for name, lines in named.items():
-        if isinstance(lines, str):
-            raise TypeError(f"{name}: one string was given for a list of them; put it in a list")
     lengths = {name: len(lines) for name, lines in named.items()}
     if len(set(lengths.values())) > 1 or not all(lengths.values()):
         listing = ", ".join(f"{length} in {name}" for name, length in lengths.items())

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexapla.base.arrays import Floats
-from hexapla.base.errors import InputError
+from hexapla.core.arrays import Floats
+from hexapla.core.errors import InputError
 from hexapla.metrics.base import ratio
 
 RESAMPLES = 1000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hexapla.base.arrays import Floats, Ints, Ints32, Keys
-from hexapla.base.jit import kernel
-from hexapla.metrics.base import Batch, Metric, error_rate
+from hexapla.core.arrays import Floats, Ints, Ints32, Keys
+from hexapla.core.kernels import kernel
+from hexapla.metrics.base import Metric, MetricBatch, error_rate
 from hexapla.text.tokens import Tokens
 
 LONGEST_BLOCK = 10
@@ -26,7 +26,7 @@ class Ter(Metric):
     lowercase = True
     chunk_characters = 100_000
 
-    def count(self, batch: Batch) -> Floats:
+    def count(self, batch: MetricBatch) -> Floats:
         tokens = self.tokens(batch.texts)
         edits = _edits_of(tokens, batch.pair_outputs, batch.pair_references)
         return np.column_stack([edits[batch.least(edits)], batch.mean(tokens.counts()[batch.pair_references])])
@@ -42,28 +42,19 @@ def _edits_of(tokens: Tokens, outputs: Ints, references: Ints) -> Ints:
     # A stored row has room for the band, for its drift to the next row, and for unreached cells at both ends.
     widths = np.minimum(2 * bands + np.ceil(slopes), columns) + 3
     pairs = np.column_stack([outputs, references, bands, widths]).astype(np.int64)
-    longest = int(tokens.counts().max()) + 1
-    drafts = np.empty((2, longest), np.uint64)  # the output as shifted so far, and with one more shift
-    spans, links = np.zeros((longest, 3), np.int64), np.empty((3, longest), np.int64)
-    cells = np.empty((3, int(((rows + 1) * widths).max())), np.int32)  # three banded matrices
-    shifts = np.empty((MOST_TRIALS + LONGEST_BLOCK + 1, 3), np.int64)
     edits = rows + columns  # as they stay where one side is empty
-    _count_edits(tokens.keys, tokens.bounds, pairs, drafts, spans, links, cells, shifts, edits)
+    _count_edits(
+        tokens.keys, tokens.bounds, pairs, int(tokens.counts().max()) + 1, int(((rows + 1) * widths).max()), edits
+    )
     return edits
 
 
 @kernel
-def _count_edits(
-    keys: Keys,
-    bounds: Ints,
-    pairs: Ints,
-    drafts: Keys,
-    spans: Ints,
-    links: Ints,
-    cells: Ints32,
-    shifts: Ints,
-    edits: Ints,
-) -> None:
+def _count_edits(keys: Keys, bounds: Ints, pairs: Ints, longest: int, most_cells: int, edits: Ints) -> None:
+    drafts = np.empty((2, longest), np.uint64)  # the output as shifted so far, and with one more shift
+    spans, links = np.zeros((longest, 3), np.int64), np.empty((3, longest), np.int64)
+    cells = np.empty((3, most_cells), np.int32)  # three banded matrices
+    shifts = np.empty((MOST_TRIALS + LONGEST_BLOCK + 1, 3), np.int64)
     for pair in range(len(pairs)):
         output, reference, band, width = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2], pairs[pair, 3]
         given, wanted = keys[bounds[output] : bounds[output + 1]], keys[bounds[reference] : bounds[reference + 1]]

@@ -1,1 +1,1 @@
-"""Training, cross-validation, the decision, saving and loading."""
+"""The model: its file, its training, the decision that it makes, and learning more."""

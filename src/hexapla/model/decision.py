@@ -1,23 +1,20 @@
-"""The decision: the best-scoring sound candidate of each segment.
+"""The stages that follow fetching: score the candidates, rank them, and edit the best.
 
-It depends only on the model and that segment, so files, streams and single requests all get the same answer.
+A decision depends only on the model and its own segment, so files, streams and single requests all get the same answer.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
-import numpy as np
-
-from hexapla.base.arrays import Floats
-from hexapla.base.limits import check_segment
-from hexapla.base.parallel import chunks, map_in_order
-from hexapla.corpus.choice import Choice
-from hexapla.corpus.segment import Segment
-from hexapla.guards.checks import FATAL, Check, Guard, flags_of
-from hexapla.methods.fusion.fusion import fuse_choices
-from hexapla.methods.objective import standings
+from hexapla.core.limits import check_segment
+from hexapla.core.parallel import chunks, map_in_order
+from hexapla.core.segment import Choice, Segment, engines_in
+from hexapla.guards.checks import Guard
 from hexapla.model.model import Model
+from hexapla.selection.consensus.statistics import untrained_consensus
+from hexapla.selection.fusion.fusion import fuse_choices
+from hexapla.selection.ranking import pick
 from hexapla.text.batch import Batch
 
 
@@ -28,51 +25,42 @@ def choose(
     if not segments:
         return []
     for segment in segments:
-        check_segment(segment.source, segment.texts)
+        check_segment(segment)
     batch, check = Batch(segments), model.check(guards)
-    assessment = model.consensus.assess(batch)
-    choices = pick(segments, model.scores(batch, assessment), model.engines, check)
+    predicted = model.consensus.predict(batch)
+    choices = pick(segments, model.scores(batch, predicted), model.engines, check)
     if fuse and model.can_fuse:
-        return fuse_choices(batch, assessment, choices, model.consensus.language_model, check)
+        return fuse_choices(batch, predicted, choices, model.consensus.language_model, check)
     return choices
 
 
-def choose_all(segments: Iterable[Segment], model: Model) -> list[Choice]:
-    """Any number, a batch at a time and on all cores."""
-    work = partial(choose, model=model)
-    return list(chain.from_iterable(map_in_order(work, chunks(segments, Segment.work))))
+def choose_all(
+    segments: Iterable[Segment],
+    model: Model,
+    *,
+    fuse: bool = False,
+    guards: Sequence[Guard] = (),
+    mapper: Callable[..., Iterable[list[Choice]]] = map_in_order,
+) -> Iterator[Choice]:
+    """Any number of segments, a batch at a time. `mapper` is like `map`, and says where batches run."""
+    work = partial(choose, model=model, fuse=fuse, guards=guards)
+    return chain.from_iterable(mapper(work, chunks(segments, Segment.work)))
 
 
-def pick(
-    segments: Sequence[Segment], scores: Floats, ranking: tuple[str, ...], check: Check = flags_of
-) -> list[Choice]:
-    """Equal scores go to the engine that ranks higher."""
-    sizes = [len(segment.texts) for segment in segments]
-    owners, firsts = np.repeat(np.arange(len(sizes)), sizes), np.cumsum(sizes) - sizes
-    ranks = np.concatenate([standings(segment.engines, ranking) for segment in segments])
-    orders, values = (np.lexsort((-ranks, -scores, owners)) - firsts[owners]).tolist(), scores.tolist()
-    return [
-        _first_sound(segment, orders[first : first + size], tuple(values[first : first + size]), check)
-        for segment, first, size in zip(segments, firsts.tolist(), sizes, strict=True)
-    ]
+PREFIX_CHARACTERS = 1_000_000
 
 
-def _first_sound(segment: Segment, order: list[int], scores: tuple[float, ...], check: Check) -> Choice:
-    if not order:
-        return Choice("", None, None, (), (), ("empty",) if segment.source.strip() else ())
-    found: dict[str, tuple[str, ...]] = {}
-    tried = []
-    for at in order:
-        text = segment.texts[at]
-        if text not in found:
-            found[text] = check(segment, text)
-        tried.append((at, found[text]))
-        if not found[text]:
-            break
-    place = min(range(len(tried)), key=lambda place: _gravity(tried[place][1]))
-    at, flags = tried[place]
-    return Choice(segment.texts[at], segment.engines[at], at, segment.engines, scores, flags, tuple(tried[:place]))
+def untrained_model(segments: Iterable[Segment] = ()) -> Model:
+    """It reads the start of the corpus, to see which engines are copies and which look promising."""
+    prefix = prefix_of(segments)
+    return Model(None, tuple(engines_in(prefix)), untrained_consensus(prefix))
 
 
-def _gravity(flags: tuple[str, ...]) -> tuple[bool, bool, int]:
-    return "empty" in flags, not FATAL.isdisjoint(flags), len(flags)
+def prefix_of(segments: Iterable[Segment]) -> list[Segment]:
+    """The bounded start of a corpus. An iterator is left just past it."""
+    return next(chunks(segments, text_size, PREFIX_CHARACTERS), [])
+
+
+def text_size(segment: Segment) -> int:
+    """Without references, so that having them cannot change the prefix."""
+    return len(segment.source) + sum(map(len, segment.texts))

@@ -4,28 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hexapla.base.arrays import Floats, Ints
-from hexapla.base.errors import InputError
-from hexapla.base.parallel import chunks, map_in_order
-from hexapla.corpus.folds import FOLDS, folds_of
-from hexapla.corpus.language import LanguagePair, as_pair
-from hexapla.corpus.segment import Segment
-from hexapla.features.candidate.describer import score_names
+from hexapla.core.arguments import checked
+from hexapla.core.arrays import Floats, Ints
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, as_pair
+from hexapla.core.parallel import chunks, map_in_order
+from hexapla.core.sampling import FOLDS, folds_of
+from hexapla.core.segment import Segment
 from hexapla.formats.export import PairRows
-from hexapla.methods.consensus.training import fit_consensus
-from hexapla.methods.objective import DEFAULT_METRICS, metric_objective
-from hexapla.methods.tournament.cascade import Cascade
-from hexapla.methods.tournament.examples import examples_of
-from hexapla.methods.tournament.round_robin import rounds
-from hexapla.methods.tournament.settings import TournamentSettings
-from hexapla.methods.tournament.vectors import VECTORS
-from hexapla.model.fitting import known_gains
 from hexapla.model.forecast import FEWEST_SEGMENTS
+from hexapla.selection.consensus.training import fit_consensus
+from hexapla.selection.features import score_names
+from hexapla.selection.objective import DEFAULT_METRICS, known_gains, metric_objective
+from hexapla.selection.tournament.classifier import VECTORS, TournamentSettings
+from hexapla.selection.tournament.labels import Cascade, training_pairs
+from hexapla.selection.tournament.round_robin import rounds
 from hexapla.text.batch import Batch
 
 ROWS = 5_000_000
 
 
+@checked
 def export_pairs(
     segments: Sequence[Segment],
     language: LanguagePair | str | None = None,
@@ -50,17 +49,17 @@ def export_pairs(
     objective = metric_objective(train, language, DEFAULT_METRICS) if referenced >= FEWEST_SEGMENTS else None
     fitted = fit_consensus(train, objective)
     gains = known_gains(objective) if objective else None
-    examples = examples_of(train, language, fitted.held_out, gains, settings, None)
+    examples = training_pairs(train, language, fitted.held_out, gains, settings, None)
 
-    def describe(part: Batch) -> Floats:
-        return examples.describer.describe(part, fitted.consensus.assess(part).features())
+    def extract(part: Batch) -> Floats:
+        return examples.extractor.extract(part, fitted.consensus.predict(part).features())
 
-    x = np.vstack([examples.x[:0], *map_in_order(describe, map(Batch, chunks(batch.segments, Segment.work)))])
+    x = np.vstack([examples.x[:0], *map_in_order(extract, map(Batch, chunks(batch.segments, Segment.work)))])
     first, second = np.hstack([np.zeros((2, 0), np.int64), *map(np.array, rounds(batch))])
     absent = set(score_names(examples.batch)) - set(score_names(batch))
     steps = [step for step in settings.cascade if step not in absent]
     cascade = Cascade(batch, language, steps, [engine for engine in settings.prefer if engine in batch.engines])
-    pairs, names = examples.pairs, VECTORS[settings.vector].names(examples.describer.names)
+    pairs, names = examples.pairs, VECTORS[settings.vector].names(examples.extractor.names)
     parts = (
         (examples.batch, list(known), examples.x, pairs.first, pairs.second, np.where(pairs.first_wins, 1, -1)),
         (batch, list(unknown), x, first, second, np.sign(cascade.order(first, second).margins).astype(np.int64)),

@@ -1,33 +1,37 @@
 """The model file: one line that names the format, its version and a checksum, then MessagePack of plain data.
 
-Nothing in the file can run as code.
+Nothing in the file can run as code. An array is stored as its type, shape and bytes. Field names, and the class names
+of tagged Structs, are stored too: to rename one, keep its stored name with `rename=` or `tag=`.
 """
 
 import hashlib
-import os
 import re
 import zlib
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
-from hexapla.base.atomic import write_atomically
-from hexapla.base.errors import InputError
+from hexapla.core.arguments import checked
+from hexapla.core.errors import InputError
+from hexapla.core.files import Location, write_atomically
 from hexapla.model.model import Model
-from hexapla.model.packing import pack, unpack
 
 FORMAT_VERSION = 1
 _HEADER = re.compile(rb"hexapla-model (\d{1,9}) (.*)\n")
 
 
-def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+@checked
+def save_model(model: Model, path: Location) -> None:
     body = pack(model)
     with write_atomically(Path(path)) as file:
         file.write(b"hexapla-model %d %08x\n" % (FORMAT_VERSION, zlib.crc32(body)))
         file.write(body)
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+@checked
+def load_model(path: Location) -> Model:
     with Path(path).open("rb") as file:
         header = _HEADER.fullmatch(file.readline(200))
         if not header:
@@ -47,3 +51,27 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 def version_of(path: Path) -> str:
     """What tells one model file from another, in the gateway's answers and the list of versions."""
     return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+
+
+T = TypeVar("T")
+
+
+def pack(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_pack, order="deterministic")
+
+
+def unpack(data: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(data, type=kind, dec_hook=_unpack)
+
+
+def _pack(value: np.ndarray | np.generic) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    return value.dtype.str, value.shape, value.tobytes()
+
+
+def _unpack(wanted: object, packed: Any) -> np.ndarray:
+    kind, shape, data = packed
+    if np.dtype(kind).kind not in "biuf":
+        raise ValueError("an array holds something other than numbers")
+    return np.frombuffer(bytearray(data), kind).reshape(shape)  # writable, so kernels need no second version

@@ -3,16 +3,19 @@
 import numpy as np
 from msgspec import Struct
 
-from hexapla.base.arrays import Ints
-from hexapla.methods.objective import Objective
+from hexapla.core.arrays import Ints
 from hexapla.metrics.significance import Bootstrap
+from hexapla.selection.objective import Objective
 
 FEWEST_SEGMENTS = 50
 _MARGIN = 0.5  # standard errors by which the held-out gain must pass zero
-_FORESIGHT, _TOLERANCE = 2.0, 2.5  # likewise: what foresight must reach, and the loss that it then outweighs
+_CORRELATION, _TOLERANCE = (
+    2.0,
+    2.5,
+)  # likewise: what `rating_correlation` must reach, and the loss that it then outweighs
 
 
-class Gain(Struct, frozen=True):
+class ExpectedGain(Struct, frozen=True):
     label: str
     value: float
     low: float  # of the 95% interval
@@ -22,11 +25,11 @@ class Gain(Struct, frozen=True):
         return f"{self.value:+.2f} {self.label} (95%: {self.low:+.2f} to {self.high:+.2f})"
 
 
-class Forecast(Struct, frozen=True):
+class Forecast(Struct, frozen=True, rename={"by_correlation": "by_foresight"}):
     segments: int
-    gains: tuple[Gain, ...]  # none where there was too little to learn from
+    gains: tuple[ExpectedGain, ...]  # none where there was too little to learn from
     pays: bool
-    by_foresight: bool = False  # it pays, though the gains alone are too noisy to show it
+    by_correlation: bool = False  # it pays, though the gains alone are too noisy to show it
 
     def summary(self, best: str) -> str:
         gains = " and ".join(map(str, self.gains))
@@ -35,7 +38,7 @@ class Forecast(Struct, frozen=True):
             return f"{self.segments} distinct segments are too little to learn from; {cure}. The model keeps to {best}."
         if not self.pays:
             return f"Cross-validation shows no gain from combining: {gains}. The model keeps to {best}."
-        if self.by_foresight:
+        if self.by_correlation:
             return (
                 f"The ratings are too few to measure the gain over {best}: {gains}. Still, on held-out segments "
                 "the model predicts ratings better than the engines' averages do, so it chooses for each segment."
@@ -43,16 +46,20 @@ class Forecast(Struct, frozen=True):
         return f"Expect {gains} over {best}, by cross-validation on {self.segments:,} segments."
 
 
-def forecast_of(objective: Objective, picks: Ints, folds: Ints, segments: int, foresight: float = 0) -> Forecast:
+def forecast_of(objective: Objective, picks: Ints, folds: Ints, segments: int, correlation: float = 0) -> Forecast:
     """Held-out picks against the best engine, which is itself chosen without the fold, as it will be in use."""
     baseline = np.zeros(len(folds), np.int64)
     for fold in np.unique(folds):
-        baseline[folds == fold] = objective.following(objective.ranking_on(1.0 * (folds != fold)))[folds == fold]
+        baseline[folds == fold] = objective.best_engine_picks(objective.ranking_on(1.0 * (folds != fold)))[
+            folds == fold
+        ]
     gains = []
-    for aim in objective.aims:
-        difference = Bootstrap(aim.score, [aim.statistics[picks], aim.statistics[baseline]]).difference(0, 1)
-        gains.append(Gain(aim.label, difference.value, difference.low, difference.high))
+    for criterion in objective.criteria:
+        difference = Bootstrap(
+            criterion.score, [criterion.statistics[picks], criterion.statistics[baseline]]
+        ).difference(0, 1)
+        gains.append(ExpectedGain(criterion.label, difference.value, difference.low, difference.high))
     lead = objective.value(objective.statistics[picks].sum(0)) - objective.value(objective.statistics[baseline].sum(0))
     error = np.std(objective.gains[picks] - objective.gains[baseline]) / np.sqrt(len(picks))
-    shown, foreseen = bool(lead > _MARGIN * error), bool(foresight > _FORESIGHT and lead > -_TOLERANCE * error)
-    return Forecast(segments, tuple(gains), shown or foreseen, foreseen and not shown)
+    shown, correlated = bool(lead > _MARGIN * error), bool(correlation > _CORRELATION and lead > -_TOLERANCE * error)
+    return Forecast(segments, tuple(gains), shown or correlated, correlated and not shown)

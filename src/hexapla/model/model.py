@@ -1,88 +1,102 @@
-"""A model: named sections of plain data, of which all but the consensus are optional."""
+"""A model: sections of plain data, of which all but the consensus are optional."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 import numpy as np
 from msgspec import Struct, field
 
-from hexapla.base.arrays import Floats, Keys
-from hexapla.corpus.language import LanguagePair
-from hexapla.corpus.segment import Segment
+from hexapla.core.arrays import Floats, Keys
+from hexapla.core.languages import LanguagePair
+from hexapla.core.segment import Segment
 from hexapla.guards.checks import Check, Guard, flags_of
-from hexapla.methods.consensus.consensus import Assessment, Consensus
-from hexapla.methods.human.ratings import group_means
-from hexapla.methods.human.scorer import HumanScorer
-from hexapla.methods.objective import standings
-from hexapla.methods.routing.router import Router
-from hexapla.methods.tournament.training import Tournament
-from hexapla.model.budget.policy import Policy
 from hexapla.model.forecast import Forecast
+from hexapla.routing.budget import Allocator, Budget
+from hexapla.routing.policy import Policy, untrained_policy
+from hexapla.routing.router import Router
+from hexapla.selection.consensus.scorer import Consensus, ConsensusScores
+from hexapla.selection.human import HumanScorer
+from hexapla.selection.ranking import engine_order_scores
+from hexapla.selection.ratings import group_means
+from hexapla.selection.tournament.training import Tournament
 from hexapla.text.batch import Batch
 
 
 class BestEngine(Struct, frozen=True, tag=True):
-    """The picker of a model whose training could show no gain from comparing candidates."""
+    """The reranker of a model whose training could show no gain from comparing candidates."""
 
 
-Picker = Tournament | HumanScorer | BestEngine
+Reranker = Tournament | HumanScorer | BestEngine
 
 
-class Model(Struct, frozen=True, eq=False):
+class Model(
+    Struct, frozen=True, eq=False, rename={"reranker": "picker", "ensemble": "partners", "replay_buffer": "experience"}
+):
     language: LanguagePair | None
     engines: tuple[str, ...]  # best first
     consensus: Consensus
-    picker: Picker | None = None  # with none, the consensus score decides
+    reranker: Reranker | None = None  # with none, the consensus score decides
     router: Router | None = None
     policy: Policy | None = None
     forecast: Forecast | None = None  # None without training
     fingerprints: Keys = field(default_factory=lambda: fingerprints_of([]))  # of the training segments
     prose_tags: tuple[str, ...] = ()  # those that the references translate, so the guards let them change
-    partners: "tuple[Model, ...]" = ()  # other models, each with its own features, that vote with this one
-    experience: bytes = b""  # what `learn` needs; it stays packed, so that loading costs nothing
+    ensemble: "tuple[Model, ...]" = ()  # other models, each with its own features, that vote with this one
+    replay_buffer: bytes = b""  # what `learn` needs; it stays packed, so that loading costs nothing
 
     @property
     def compares(self) -> bool:
         """Whether the candidates' text has a say, and not only their engines' names."""
-        return not isinstance(self.picker, BestEngine) or any(partner.compares for partner in self.partners)
+        return not isinstance(self.reranker, BestEngine) or any(member.compares for member in self.ensemble)
 
     @property
     def can_fuse(self) -> bool:
         """Not where too few segments could only name a best engine: bare votes of the rest would wear it down."""
-        return self.consensus.memory is not None or not isinstance(self.picker, BestEngine)
+        return self.consensus.datastore is not None or not isinstance(self.reranker, BestEngine)
 
-    def scores(self, batch: Batch, assessment: Assessment) -> Floats:
+    def scores(self, batch: Batch, predicted: ConsensusScores) -> Floats:
         """One for each candidate; higher is better."""
-        own = self._own_scores(batch, assessment)
-        if not self.partners:
+        return self.with_ensemble(batch, self._own_scores(batch, predicted))
+
+    def with_ensemble(self, batch: Batch, own: Floats) -> Floats:
+        """Its own scores, averaged with those of any models that vote with it."""
+        if not self.ensemble:
             return own
-        others = (partner.scores(batch, partner.consensus.assess(batch)) for partner in self.partners)
+        others = (member.scores(batch, member.consensus.predict(batch)) for member in self.ensemble)
         return np.asarray(np.mean([_vote(batch, scores) for scores in (own, *others)], axis=0).round(9))
 
     def check(self, guards: Sequence[Guard] = ()) -> Check:
         """What finds a text's flags: hexapla's guards as training set them, and then these."""
         return partial(flags_of, guards=guards, prose=self.prose_tags)
 
+    def allocator(self, budget: Budget, engines: Collection[str]) -> Allocator:
+        """What keeps to a budget, where only these engines can be asked."""
+        order = list(dict.fromkeys([*(name for name in self.engines if name in engines), *sorted(engines)]))
+        trained = self.policy if self.policy and not set(self.policy.engines).isdisjoint(order) else None
+        return Allocator(budget, order, self.router, trained or untrained_policy(order, self.compares))
+
     def seen(self, segments: Iterable[Segment]) -> int:
         """How many of these segments it was trained on."""
         return int(np.isin(fingerprints_of(segments), self.fingerprints).sum())
 
-    def _own_scores(self, batch: Batch, assessment: Assessment) -> Floats:
-        if isinstance(self.picker, BestEngine):
+    def _own_scores(self, batch: Batch, predicted: ConsensusScores) -> Floats:
+        if isinstance(self.reranker, BestEngine):
             return self._by_engine(batch)
-        return self.picker.scores(batch, assessment.features()) if self.picker else assessment.scores
+        return self.reranker.scores(batch, predicted.features()) if self.reranker else predicted.scores
 
     def _by_engine(self, batch: Batch) -> Floats:
         rankings = [self.engines] * len(batch.segments)
         if self.router:  # itself a fixed order, unless cross-validation showed that the source tells more
             orders = np.argsort(-self.router.preferences([s.source for s in batch.segments]), axis=1, kind="stable")
             rankings = list(map(tuple, np.array(self.router.engines, object)[orders].tolist()))
-        return np.concatenate([standings(s.engines, own) for s, own in zip(batch.segments, rankings, strict=True)])
+        return np.concatenate(
+            [engine_order_scores(s.engines, own) for s, own in zip(batch.segments, rankings, strict=True)]
+        )
 
 
 def _vote(batch: Batch, scores: Floats) -> Floats:
-    """Standard scores within each segment, since every kind of picker has its own scale."""
+    """Standard scores within each segment, since every kind of reranker has its own scale."""
     leads = scores - group_means(batch.segment_of, scores)
     return np.asarray(leads / (np.sqrt(group_means(batch.segment_of, leads**2)) + 1e-6))
 

@@ -1,1 +1,1 @@
-"""What is kept in SQLite."""
+"""What is kept in SQLite: the cache, spending and feedback."""

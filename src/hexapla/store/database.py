@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 
 _CURE = "if the file is damaged, move it away and a new one is made"
 

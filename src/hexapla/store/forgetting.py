@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from hexapla.store import cache
+from hexapla.core.arguments import checked
+from hexapla.core.files import Location
+from hexapla.store import cache, reviews
 from hexapla.store.database import erase
-from hexapla.store.feedback import reviews
 
 
 def files_with_text(folder: Path, *, cache_only: bool = False) -> list[Path]:
@@ -13,7 +14,8 @@ def files_with_text(folder: Path, *, cache_only: bool = False) -> list[Path]:
     return [folder / name for name in names if (folder / name).exists()]
 
 
-def forget(folder: Path | str, *, cache_only: bool = False) -> None:
+@checked
+def forget(folder: Location, *, cache_only: bool = False) -> None:
     """Empty the cache and the feedback in a data folder, for good. The month's spending stays."""
     for path in files_with_text(Path(folder), cache_only=cache_only):
         erase(path)

@@ -1,1 +1,1 @@
-"""Tokens, placeholders and the n-gram table."""
+"""Tokens, n-grams, inline codes, the language model and the parser."""

@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from hexapla.base.arrays import Bools, Floats, bounds_of, owners_of
-from hexapla.corpus.segment import Segment
+from hexapla.core.arrays import Bools, Floats, bounds_of, owners_of
+from hexapla.core.segment import Segment
 from hexapla.text.ngrams import NgramTable, ngram_table
 from hexapla.text.tokens import CHARACTERS, WORDS, Tokens
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hexapla.base.arrays import Bools, Floats, Ints, Ints32, Keys
-from hexapla.base.jit import kernel
+from hexapla.core.arrays import Bools, Floats, Ints, Ints32, Keys, bounds_of, owners_of, ranges
+from hexapla.core.kernels import kernel
 from hexapla.text.tokens import Tokens
 
 
@@ -63,10 +63,10 @@ def ngram_table(tokens: Tokens, group_bounds: Ints, orders: int, probes: Bools |
     keys, firsts, repeats = np.empty(rows_at.size, np.uint64), *np.empty((2, rows_at.size), np.int32)
     row_bounds = np.zeros((len(group_bounds) - 1) * orders + 1, np.int64)
     widest = int(np.diff(tokens.bounds[group_bounds]).max(initial=0))
-    scratch = np.empty(8 * widest + 8, np.int32), np.empty((widest, 3), np.int32), np.zeros_like(tokens.keys)
-    texts = tokens.keys, tokens.bounds, group_bounds, probes
-    count = _intern(*texts, rows_at, keys, firsts, repeats, row_bounds, *scratch)
-    return NgramTable(rows_at, keys[:count], firsts[:count], repeats[:count], row_bounds, tokens.bounds)
+    table = NgramTable(rows_at, keys, firsts, repeats, row_bounds, tokens.bounds)
+    slots, links = np.empty(8 * widest + 8, np.int32), np.empty((widest, 3), np.int32)
+    count = _intern(tokens.keys, group_bounds, probes, table, slots, links)
+    return table._replace(keys=keys[:count], firsts=firsts[:count], repeats=repeats[:count])
 
 
 @kernel
@@ -81,20 +81,9 @@ _TEXT, _LATEST, _NEXT = 0, 1, 2
 
 
 @kernel
-def _intern(  # noqa: C901  (the hottest loop of all; a call to a helper would slow it)
-    tokens: Keys,
-    token_bounds: Ints,
-    group_bounds: Ints,
-    probes: Bools,
-    rows_at: Ints32,
-    keys: Keys,
-    firsts: Ints32,
-    repeats: Ints32,
-    row_bounds: Ints,
-    slots: Ints32,
-    links: Ints32,
-    running: Keys,
-) -> int:
+def _intern(tokens: Keys, group_bounds: Ints, probes: Bools, table: NgramTable, slots: Ints32, links: Ints32) -> int:  # noqa: C901
+    """Fill the table, and count its rows. In this hottest loop of all, a call to a helper would cost too much."""
+    (rows_at, keys, firsts, repeats, row_bounds, token_bounds), running = table, np.zeros(len(tokens), np.uint64)
     count, orders = 0, len(rows_at)
     for group in range(len(group_bounds) - 1):
         mask = 1
@@ -147,3 +136,79 @@ def _collect(rows_at: Ints32, token_bounds: Ints, row_values: Floats, sums: Floa
             for row in rows_at[order, token_bounds[text] : max(token_bounds[text + 1] - order, 0)]:
                 total += row_values[np.uint32(row)]
             sums[text, order] = total
+
+
+class Overlaps(NamedTuple):
+    """One value for each ordered pair of texts in a group, a text with itself included."""
+
+    first: Ints
+    second: Ints
+    shared: Floats  # the sum over the orders of the matches, times the first text's weight for that order
+    mirror: Ints  # the same pair the other way round
+
+
+def overlaps_of(table: NgramTable, group_bounds: Ints, weights: Floats) -> Overlaps:
+    """The n-grams that every two texts of a group share, by AND and popcount. `weights` are [text, order]."""
+    groups, sizes = owners_of(group_bounds), np.diff(group_bounds)
+    lowest, counts = group_bounds[groups], sizes[groups]
+    first, second = np.repeat(np.arange(len(groups)), counts), ranges(lowest, counts)
+    starts = bounds_of(counts)[:-1] - lowest  # the pair (i, j) is at `starts[i] + j`
+    bits = np.empty((sizes.max(initial=0), np.diff(table.row_bounds).max(initial=0) // 64 + 1), np.uint64)
+    shared = np.zeros(len(first))
+    _add_shared(table, group_bounds, weights, starts, bits, shared)
+    return Overlaps(first, second, shared, starts[second] + first)
+
+
+@kernel
+def _add_shared(
+    table: NgramTable, group_bounds: Ints, weights: Floats, starts: Ints, bits: Keys, shared: Floats
+) -> None:
+    rows_at, token_bounds, row_bounds = table.rows_at, table.token_bounds, table.row_bounds
+    for stretch in range(len(row_bounds) - 1):
+        group, order = divmod(stretch, len(rows_at))
+        lowest, base = group_bounds[group], row_bounds[stretch]
+        width = (row_bounds[stretch + 1] - base + 63) // 64
+        for text in range(lowest, group_bounds[group + 1]):
+            own = bits[text - lowest][:width]
+            own[:] = 0
+            for at in range(token_bounds[text], token_bounds[text + 1] - order):
+                own[(rows_at[order, at] - base) >> 6] |= np.uint64(1) << np.uint64((rows_at[order, at] - base) & 63)
+            for other in range(lowest, text + 1):
+                matches = _common_bits(own, bits[other - lowest])
+                shared[starts[text] + other] += matches * weights[text, order]
+                if other < text:
+                    shared[starts[other] + text] += matches * weights[other, order]
+
+
+@kernel
+def _common_bits(ours: Keys, theirs: Keys) -> np.uint64:
+    """The compiler knows this way to count bits, and uses the processor's own instruction."""
+    count = np.uint64(0)
+    for at in range(len(ours)):
+        x = ours[at] & theirs[at]
+        x -= (x >> np.uint64(1)) & np.uint64(0x5555555555555555)
+        x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
+        x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+        count += (x * np.uint64(0x0101010101010101)) >> np.uint64(56)
+    return count
+
+
+def buckets_of(keys: Keys) -> Ints32:
+    """Where the sorted keys with each value of `key >> bucket_shift(keys)` start. Hashes are evenly spread."""
+    shift = bucket_shift(keys)
+    return bounds_of(np.bincount((keys >> shift).astype(np.int64), minlength=2 ** (64 - int(shift)))).astype(np.int32)
+
+
+def bucket_shift(keys: Keys) -> np.uint64:
+    """Leaves enough leading bits for about one key to a bucket."""
+    return np.uint64(64 - max(len(keys).bit_length(), 1))
+
+
+@kernel
+def place_of(key: np.uint64, keys: Keys, buckets: Ints32, shift: np.uint64) -> int:
+    """-1 if it is not there."""
+    bucket = np.int64(key >> shift)
+    for at in range(buckets[bucket], buckets[bucket + 1]):
+        if keys[at] == key:
+            return at
+    return -1

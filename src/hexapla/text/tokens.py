@@ -4,13 +4,40 @@
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
-from hexapla.base.arrays import Bytes, Codes, Ints, Ints32, Keys, bounds_of
-from hexapla.base.jit import kernel
-from hexapla.text.classes import class_table
+from hexapla.core.arrays import Bytes, CodePoints, Ints, Ints32, Keys, bounds_of
+from hexapla.core.kernels import kernel
+
+# A character class is a bit and the inside of a regular expression's brackets, kept as a table by code point.
+# A table takes time to make, so it ends with the first of these that the text allows: alphabets and their
+# punctuation; ideographs; emoji; everything.
+_SIZES = (0x3000, 0x10000, 0x20000, 0x110000)
+
+
+def class_table(codes: CodePoints, *classes: tuple[int, str]) -> Bytes:
+    """For at least these code points, the bits of the classes that each is in."""
+    highest = int(codes.max(initial=0))
+    return _table(next(size for size in _SIZES if size > highest), classes)
+
+
+def classes_of(codes: CodePoints, *classes: tuple[int, str]) -> Bytes:
+    return class_table(codes, *classes).take(codes)
+
+
+@cache
+def _table(size: int, classes: tuple[tuple[int, str], ...]) -> Bytes:
+    everything = np.arange(size, dtype=np.uint32).tobytes().decode("utf-32-le", "surrogatepass")
+    table = np.zeros(size, np.uint8)
+    for bit, members in classes:
+        for run in regex.finditer(f"[{members}]+", everything) if members else ():
+            table[run.start() : run.end()] |= bit
+    return table
+
 
 SPACE, ALONE, MARK, DIGIT, DASH = 1, 2, 4, 8, 16
 
@@ -30,7 +57,7 @@ class Tokens(NamedTuple):
     starts: Ints32  # where each token starts and ends in `codes`
     ends: Ints32
     bounds: Ints
-    codes: Codes  # the code points of all the texts
+    codes: CodePoints  # the code points of all the texts
     text_bounds: Ints  # text i is `codes[text_bounds[i]:text_bounds[i + 1]]`
 
     def counts(self) -> Ints:
@@ -56,34 +83,25 @@ class Tokeniser(NamedTuple):
     def __call__(self, texts: Sequence[str]) -> Tokens:
         if self.clean:
             texts = list(map(self.clean, texts))
-        return self.cut(codes_of("".join(texts)), bounds_of(map(len, texts)))
+        return self.cut(code_points_of("".join(texts)), bounds_of(map(len, texts)))
 
-    def cut(self, codes: Codes, text_bounds: Ints) -> Tokens:
+    def cut(self, codes: CodePoints, text_bounds: Ints) -> Tokens:
         """Tokenise texts that another tokeniser has already packed."""
         classes = {ALONE: self.alone, MARK: self.marks, DIGIT: self.digits, DASH: self.dashes}
         table = class_table(codes, (SPACE, r"\s\x1c-\x1f"), *classes.items())
         keys, (starts, ends) = np.empty(len(codes), np.uint64), np.empty((2, len(codes)), np.int32)
         bounds = np.zeros(len(text_bounds), np.int64)
-        count = _cut(codes, text_bounds, table, self.padded, keys, starts, ends, bounds)
+        count = _cut(Tokens(keys, starts, ends, bounds, codes, text_bounds), table, self.padded)
         return Tokens(keys[:count], starts[:count], ends[:count], bounds, codes, text_bounds)
 
 
-def codes_of(text: str) -> Codes:
+def code_points_of(text: str) -> CodePoints:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @kernel
-def _cut(
-    codes: Codes,
-    text_bounds: Ints,
-    table: Bytes,
-    padded: bool,
-    keys: Keys,
-    starts: Ints32,
-    ends: Ints32,
-    bounds: Ints,
-) -> int:
-    count = 0
+def _cut(tokens: Tokens, table: Bytes, padded: bool) -> int:
+    (keys, starts, ends, bounds, codes, text_bounds), count = tokens, 0
     edge = SPACE if padded else DIGIT  # a mark stays attached beside a digit, as at an unpadded end
     for text in range(len(text_bounds) - 1):
         last = text_bounds[text + 1]

@@ -1,5 +1,6 @@
 """Options that commands share. Nothing heavy is imported in this folder, so that --help stays instant."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import Any
 
 import click
 
-Command = Callable[..., None]
+import hexapla
+
+Callback = Callable[..., None]
 Decorator = Callable[[Any], Any]
 
 flag = partial(click.option, is_flag=True)
@@ -23,14 +26,14 @@ def _split(_context: object, _option: object, values: tuple[str, ...]) -> tuple[
 names = partial(click.option, metavar="A,B", multiple=True, callback=_split)  # repeated, or with commas, or both
 
 
-def gathered(argument: str, kind: Any, *options: Decorator) -> Callable[[Command], Command]:
-    """Add the options, and give the command their values as one `argument`: a named tuple of that `kind`."""
+def gathered(argument: str, build: Callable[..., object], *options: Decorator) -> Callable[[Callback], Callback]:
+    """Add the options, and give the command their values as one `argument`, which `build` makes of them."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Callback) -> Callback:
         @wraps(command)
         def run(**values: object) -> None:
-            own = {name: values.pop(name) for name in kind._fields if name in values}
-            command(**values, **{argument: kind(**own)})
+            own = {name: values.pop(name) for name in inspect.signature(build).parameters if name in values}
+            command(**values, **{argument: build(**own)})
 
         for option in reversed(options):
             option(run)
@@ -48,3 +51,16 @@ references = files("--reference", "-r", "references", help="A reference translat
 output = partial(file, "--output", "-o")
 model = partial(file, "--model", metavar="MODEL", help="A model that `hexapla train` wrote.")
 metrics = partial(names, "--metrics", "--metric", "-m", "metrics")
+
+
+def _budget(budget: float | None, spend: float | None, match: str | None) -> object:
+    return hexapla.Budget.of(budget, spend, match)
+
+
+budget = gathered(
+    "budget",
+    _budget,
+    click.option("--budget", type=float, metavar="CALLS", help="Ask at most this many engines a segment, on average."),
+    click.option("--spend", type=float, metavar="AMOUNT", help="Spend at most this on a million source characters."),
+    click.option("--match", metavar="ENGINE", help="Spend as little as is still as good as this engine."),
+)

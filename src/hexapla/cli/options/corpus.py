@@ -1,16 +1,18 @@
-"""The arguments that name a corpus."""
+"""The arguments that name a corpus: a stored one, or a translation memory whose candidates --config fetches."""
 
+from __future__ import annotations
+
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import click
 
-from hexapla.base.errors import InputError
+import hexapla
 from hexapla.cli import options
-
-if TYPE_CHECKING:
-    from hexapla.formats.opened import Corpus
+from hexapla.cli.options import live
+from hexapla.core.errors import InputError
 
 HELP = "CORPUS is a folder; a TSV, CSV, XLSX, JSON Lines, WMT XML or n-best file; or one file for each engine."
 
@@ -37,20 +39,20 @@ class CorpusOptions(NamedTuple):
     def files(self) -> list[Path | None]:
         return [*self.paths, self.source, *self.references, *self.judgments, *self.scores]
 
-    def open(self, *, labels: bool = True) -> "Corpus":
-        from hexapla.formats.corpus import open_corpus
-        from hexapla.formats.lines import suffix_of
+    def open(self, *, labels: bool = True) -> hexapla.Corpus:
+        from hexapla.formats.lines import PO, TMX, XLIFF, suffix_of
 
-        if memories := [path for path in self.paths if suffix_of(path) in (".tmx", ".xlf", ".xliff", ".po", ".pot")]:
+        bilingual = {*PO, *XLIFF, *TMX} - {".xml"}  # which may also be a WMT test set
+        if memories := [path for path in self.paths if suffix_of(path) in bilingual]:
             raise InputError(
                 f"{memories[0]}: holds no engines' output. To ask live engines, use `hexapla translate`, "
                 "or `train` or `evaluate` with --config hexapla.toml"
             )
         named = self._asdict()
-        return open_corpus(named.pop("paths"), language=named.pop("lang"), labels=labels, **named)
+        return hexapla.open_corpus(named.pop("paths"), language=named.pop("lang"), labels=labels, **named)
 
 
-def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[[options.Command], options.Command]:
+def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[[options.Callback], options.Callback]:
     """As the argument `corpus`."""
     shown = "CORPUS..." if required else "[CORPUS]..."
     return options.gathered(
@@ -62,3 +64,64 @@ def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[
         options.engines,
         options.encoding,
     )
+
+
+MEMORY_HELP = f"{HELP} It has references or judgments. With --config, it is a translation memory."
+Precheck = Callable[[list[str], "hexapla.LanguagePair"], object]  # it may refuse before a call is paid for
+
+
+class Fetching(NamedTuple):
+    config: Path | None
+    sample: int | None
+    calls: live.Calls
+
+    def open(
+        self, corpus: CorpusOptions, output: Path | None, precheck: Precheck, usual: hexapla.LanguagePair | None = None
+    ) -> hexapla.Corpus:
+        """The corpus as it is stored, or as fetched. The command's `output` must not replace any of it."""
+        from hexapla.formats.output import check_outputs
+
+        check_outputs([output], [*corpus.files, self.config])
+        if self.config:
+            return self._fetch(corpus, precheck, usual)
+        if self.sample or self.calls.max_cost is not None or self.calls.dry_run or self.calls.no_cache:
+            raise InputError("--sample, --max-cost, --dry-run and --no-cache are for live engines; add --config FILE")
+        if not corpus.paths:
+            raise InputError("Name a corpus, or a translation memory and the engines to ask with --config FILE")
+        stored = corpus.open()
+        check_outputs([output], stored.files)
+        return stored
+
+    def _fetch(self, memory: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None) -> hexapla.Corpus:
+        from hexapla.core.segment import engines_in
+        from hexapla.localisation.sample import SAMPLE
+
+        if memory.judgments or memory.scores:
+            raise InputError("--config draws a sample, which judgments and scores cannot follow")
+        settings, how = hexapla.load_config(self.config), hexapla.Options(engines=memory.engines)
+        units = hexapla.sample_memory(
+            memory.paths,
+            memory.lang or usual,
+            source=memory.source,
+            references=memory.references,
+            size=self.sample or SAMPLE,
+            encoding=memory.encoding,
+        )
+        with self.calls.translator(settings) as translator:
+            precheck(list(translator.jobs(units.pair, how)), units.pair)
+            self.calls.approve(translator, units.items, units.pair, how)
+            segments = hexapla.fetch_candidates(units, translator, how)
+            if live.report_calls(translator):
+                sys.exit(1)  # a model would take the unpaid answers for the engines' failures
+        return hexapla.Corpus(
+            "the sample", tuple(engines_in(segments)), len(segments), segments.__iter__, (), units.pair
+        )
+
+
+def fetching_options(command: options.Callback) -> options.Callback:
+    """As the argument `fetching`."""
+    config = options.file("--config", help="Fetch a memory's candidates from these live engines.")
+    sample = click.option(
+        "--sample", type=click.IntRange(1), metavar="UNITS", help="How many distinct units to fetch.  [default: 2000]"
+    )
+    return live.call_options(options.gathered("fetching", Fetching, config, sample)(command))

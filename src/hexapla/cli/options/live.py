@@ -1,23 +1,19 @@
 """Options of the commands that call or serve live engines, and the question before a large bill."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import click
 
-from hexapla.base.errors import InputError
-from hexapla.base.layout import aligned
-from hexapla.base.progress import log
+import hexapla
 from hexapla.cli import options
-
-if TYPE_CHECKING:
-    from hexapla.corpus.language import LanguagePair
-    from hexapla.live.config import Config
-    from hexapla.live.request import Estimate, Item, Options
-    from hexapla.live.translator import Translator
+from hexapla.core.console import aligned, log
+from hexapla.core.errors import InputError
 
 LARGE_BILL = 1.0  # in the currency of the engines' prices
 
@@ -29,11 +25,10 @@ host = click.option(
 port = partial(click.option, "--port", type=click.IntRange(0, 65535), metavar="PORT", help="0 takes any free port.")
 
 
-def config_or_default(file: Path | None) -> "Config":
+def config_or_default(file: Path | None) -> hexapla.Config:
     """A corpus can be reviewed with no engines, and so with no hexapla.toml."""
-    from hexapla.live.config import Config, load_config
 
-    return load_config(file) if file or Path("hexapla.toml").exists() else Config({})
+    return hexapla.load_config(file) if file or Path("hexapla.toml").exists() else hexapla.Config({})
 
 
 def data_folder(config: Path | None) -> Path:
@@ -47,17 +42,22 @@ class Calls(NamedTuple):
     max_cost: float | None = None
     no_cache: bool = False
 
-    def translator(self, config: "Config") -> "Translator":
-        from hexapla.live.translator import Translator
+    def translator(self, config: hexapla.Config) -> hexapla.Translator:
 
-        return Translator(config, cache=not self.no_cache, max_cost=self.max_cost)
+        return hexapla.Translator(config, cache=not self.no_cache, max_cost=self.max_cost)
 
-    def approve(self, translator: "Translator", items: Sequence["Item"], pair: "LanguagePair", how: "Options") -> None:
+    def approve(
+        self,
+        translator: hexapla.Translator,
+        items: Sequence[hexapla.Segment],
+        pair: hexapla.LanguagePair,
+        how: hexapla.Options,
+    ) -> None:
         """A dry run ends here. A run that was not given a cap gets one, in case the estimate is far too low."""
         if not (self.dry_run or translator.config.is_paid()):
             return
         estimates = translator.estimate(items, pair, how)
-        cost, about = sum(estimate.cost for estimate in estimates), "at most" if how.limited else "about"
+        cost, about = sum(estimate.cost for estimate in estimates), "at most" if how.budget else "about"
         if self.dry_run:
             print(_table(estimates))
             log.info(f"A real run would cost {about} {money(cost)}. No call was made.")
@@ -87,7 +87,7 @@ def confirmed(question: str) -> bool:
     return sys.stdin.isatty() and click.confirm(question, err=True)
 
 
-def report_calls(translator: "Translator") -> bool:
+def report_calls(translator: hexapla.Translator) -> bool:
     """Say what was asked and spent. True if the cap on cost cut the run short."""
     calls = ", ".join(f"{engine} {count:,}" for engine, count in translator.calls.items())
     spent = f" Cost: {money(translator.spending.spent)}." if translator.spending.spent else ""
@@ -101,7 +101,7 @@ def money(amount: float) -> str:
     return f"{amount:.2f}" if amount >= 0.1 or not amount else f"{amount:.6f}".rstrip("0")
 
 
-def _table(estimates: Sequence["Estimate"]) -> str:
+def _table(estimates: Sequence[hexapla.CostEstimate]) -> str:
     *counts, cost = (sum(column) for column in list(zip(*estimates, strict=True))[1:])
     rows = [["engine", "texts", "cached", "calls", "characters", "cost"]]
     rows += [[*map(str, estimate[:-1]), money(estimate.cost)] for estimate in estimates]

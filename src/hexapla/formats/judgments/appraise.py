@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile, islice
 from pathlib import Path
 
-from hexapla.base import limits
-from hexapla.base.errors import InputError
-from hexapla.corpus.language import LanguagePair, primary
-from hexapla.corpus.segment import Judgment
-from hexapla.formats.judgments.entries import Columns, Entry
+from hexapla.core import limits
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, primary, short_code
+from hexapla.core.segment import Judgment
+from hexapla.formats.judgments.rows import ColumnReader, JudgmentRow
 from hexapla.formats.lines import read_text, stream_lines
 from hexapla.formats.tables.table import TITLE_ROWS, table_of
 
@@ -22,18 +22,18 @@ _SUBMISSION = re.compile(r"\w+\.(.+?)(?:\.\d+)?\.[a-z]{2,3}-[a-z]{2,3}(?:\.txt)?
 _NOT_RATINGS = re.compile(r"#incomplete|#dup|^canary$")
 
 
-def read_rankings(columns: Columns, language: LanguagePair | None) -> list[Entry]:
+def read_rankings(columns: ColumnReader, language: LanguagePair | None) -> list[JudgmentRow]:
     wanted = _in_language(columns, "srclang", "trglang", language)
     lines, segments, raters = list(columns.table.places), columns.counts("srcIndex"), columns.texts("judgeID")
     screens = [screen or f"line {line}" for line, screen in zip(lines, columns.texts("rankingID"), strict=True)]
-    entries: dict[tuple[int, Judgment], Entry] = {}  # pairwise rows repeat each rank of a screen
+    entries: dict[tuple[int, Judgment], JudgmentRow] = {}  # pairwise rows repeat each rank of a screen
     for slot in range(1, 6 if columns.has("system5Id") else 3):
         ranks, systems = columns.numbers(f"system{slot}rank"), columns.texts(f"system{slot}Id")
         for at, rank in enumerate(ranks):
             if wanted[at] and rank is not None and rank > 0:
                 for name in re.split(r"\+(?=[^+.])", systems[at]):
                     said = Judgment(name, rank, "rank", raters[at], screens[at])
-                    entries.setdefault((segments[at], said), Entry(lines[at], segments[at], said))
+                    entries.setdefault((segments[at], said), JudgmentRow(lines[at], segments[at], said))
     return sorted(entries.values())
 
 
@@ -49,14 +49,14 @@ def score_separator(path: Path, encoding: str) -> str | None:
     return found[1] if found else None
 
 
-def read_scores(path: Path, encoding: str, separator: str, language: LanguagePair | None) -> list[Entry]:
+def read_scores(path: Path, encoding: str, separator: str, language: LanguagePair | None) -> list[JudgmentRow]:
     """Each rater's latest score for each real item, without controls, tutorials and whole documents."""
     table = table_of(_SCORE_COLUMNS, _score_rows(path, read_text(path, encoding), separator))
-    columns = Columns(path, table._replace(delimiter=separator))
+    columns = ColumnReader(path, table._replace(delimiter=separator))
     wanted = _in_language(columns, "source", "target", language)
     items, scores, ends = columns.counts("item"), columns.numbers("score"), columns.numbers("end")
     raters, systems, documents = columns.texts("user"), columns.names("system"), columns.texts("document")
-    latest: dict[tuple[str, str, int], Entry] = {}
+    latest: dict[tuple[str, str, int], JudgmentRow] = {}
     document_of: dict[int, str] = {}
     lines = list(columns.table.places)
     for at in sorted(range(len(items)), key=lambda at: ends[at] or 0):
@@ -66,7 +66,7 @@ def read_scores(path: Path, encoding: str, separator: str, language: LanguagePai
                 cure = "number the items by their line in the whole test set"
                 raise columns.refusal(line, f"item {items[at]} is in two documents; {cure}")
             said = Judgment(systems[at], score, "score", raters[at])
-            latest[raters[at], systems[at], items[at]] = Entry(line, items[at], said)
+            latest[raters[at], systems[at], items[at]] = JudgmentRow(line, items[at], said)
     if 0 in document_of:  # this campaign counts from 0
         return sorted(entry._replace(segment=entry.segment + 1) for entry in latest.values())
     return sorted(latest.values())
@@ -99,10 +99,10 @@ def _score_row(row: Sequence[str]) -> tuple[str, ...] | None:
     return (*row[:7], document, end) if real else None
 
 
-def _in_language(columns: Columns, source: str, target: str, language: LanguagePair | None) -> list[bool]:
+def _in_language(columns: ColumnReader, source: str, target: str, language: LanguagePair | None) -> list[bool]:
     """Which rows are of the corpus's language pair. An export often holds a whole campaign."""
     pairs = list(zip(columns.texts(source), columns.texts(target), strict=True))
-    names = {pair: "-".join(map(_language_code, pair)) for pair in set(pairs)}
+    names = {pair: "-".join(map(short_code, pair)) for pair in set(pairs)}
     if len(set(names.values())) < 2:
         return [True] * len(pairs)
     wanted = language and "-".join(map(primary, language))
@@ -110,9 +110,3 @@ def _in_language(columns: Columns, source: str, target: str, language: LanguageP
         listing = ", ".join(sorted(set(names.values())))
         raise InputError(f"{columns.path}: holds the language pairs {listing}; name one of them with --lang")
     return [names[pair] == wanted for pair in pairs]
-
-
-def _language_code(name: str) -> str:
-    import langcodes
-
-    return primary(langcodes.standardize_tag(name)) if langcodes.tag_is_valid(name) else name

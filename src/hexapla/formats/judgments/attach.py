@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hexapla.base.errors import InputError
-from hexapla.base.progress import log
-from hexapla.corpus.language import LanguagePair
-from hexapla.corpus.segment import Judgment, Segment
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair
+from hexapla.core.segment import Judgment, Segment
+from hexapla.formats.corpus import Corpus
 from hexapla.formats.folder import name_files
 from hexapla.formats.judgments import appraise, mqm, native
-from hexapla.formats.judgments.entries import Columns, Entry, folded
+from hexapla.formats.judgments.rows import ColumnReader, JudgmentRow, folded
 from hexapla.formats.lines import suffix_of
-from hexapla.formats.opened import Corpus
 from hexapla.formats.tables import read_table
 
 _BySegment = dict[int, list[Judgment]]
@@ -46,11 +46,11 @@ def with_labels(
     return replace(corpus, segments=segments, files=(*corpus.files, *judgments, *scores))
 
 
-def read_judgments(path: Path, encoding: str = "utf-8", language: LanguagePair | None = None) -> list[Entry]:
+def read_judgments(path: Path, encoding: str = "utf-8", language: LanguagePair | None = None) -> list[JudgmentRow]:
     """A file in any of the formats, told by what it holds."""
     if suffix_of(path) != ".xlsx" and (separator := appraise.score_separator(path, encoding)):
         return appraise.read_scores(path, encoding, separator, language)
-    columns = Columns(path, read_table(path, encoding, key=(*native.SEGMENT, *mqm.SEGMENT, "srcIndex")))
+    columns = ColumnReader(path, read_table(path, encoding, key=(*native.SEGMENT, *mqm.SEGMENT, "srcIndex")))
     if columns.has("srcIndex"):
         return appraise.read_rankings(columns, language)
     return mqm.read_mqm(columns) if mqm.is_mqm(columns.table) else native.read_native(columns)
@@ -78,7 +78,7 @@ def _joined(corpus: Corpus, path: Path, encoding: str, language: LanguagePair | 
     return by_segment
 
 
-def _renamed(corpus: Corpus, path: Path, entries: list[Entry]) -> list[Entry]:
+def _renamed(corpus: Corpus, path: Path, entries: list[JudgmentRow]) -> list[JudgmentRow]:
     """The entries on the corpus's engines, under the names that it has for them."""
     known = {folded(engine): engine for engine in corpus.engines} | {engine: engine for engine in corpus.engines}
     names = {
@@ -97,7 +97,7 @@ def _renamed(corpus: Corpus, path: Path, entries: list[Entry]) -> list[Entry]:
     ]
 
 
-def _found_by_text(corpus: Corpus, path: Path, entries: list[Entry]) -> list[Entry]:
+def _found_by_text(corpus: Corpus, path: Path, entries: list[JudgmentRow]) -> list[JudgmentRow]:
     """A file that holds the texts can rate any part of a test set, in any order."""
     numbers: dict[tuple[str | None, str, str], dict[int, None]] = defaultdict(dict)
     for number, segment in enumerate(corpus, 1):

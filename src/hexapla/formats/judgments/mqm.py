@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from hexapla.corpus.segment import Judgment, Segment
-from hexapla.formats.judgments.entries import Columns, Entry, as_name, folded
-from hexapla.formats.opened import Corpus, held, narrowed
+from hexapla.core.segment import Judgment, Segment
+from hexapla.formats.corpus import Corpus, checked_corpus, narrowed
+from hexapla.formats.judgments.rows import ColumnReader, JudgmentRow, as_name, folded
 from hexapla.formats.tables.table import Table
 
 SEGMENT = ("seg_id", "globalSegId")
@@ -20,14 +20,14 @@ def is_mqm(table: Table) -> bool:
     return all(table.column(name) is not None for name in ("system", "target", "category", "severity"))
 
 
-def read_mqm(columns: Columns) -> list[Entry]:
+def read_mqm(columns: ColumnReader) -> list[JudgmentRow]:
     """One score for each rater's look at a candidate: the penalties of its errors, summed and negated."""
     spellings: dict[str, str] = {}
     systems = columns.read(["system"], lambda name: spellings.setdefault(folded(as_name(name)), name))
     keys = zip(columns.counts(*SEGMENT), systems, columns.texts("rater"), strict=True)
     errors = zip(columns.texts("category"), columns.names("severity"), strict=True)
     texts = zip(columns.texts("source"), columns.texts("target"), strict=True)
-    entries: dict[tuple[int, str, str], Entry] = {}
+    entries: dict[tuple[int, str, str], JudgmentRow] = {}
     for line, key, (category, severity), pair in zip(columns.table.places, keys, errors, texts, strict=True):
         if severity.lower() == _RATER_CHECK:
             continue
@@ -35,22 +35,22 @@ def read_mqm(columns: Columns) -> list[Entry]:
             raise columns.refusal(line, f"the severity is '{severity[:40]}'; write one of {', '.join(_PENALTIES)}")
         score = (entries[key].judgment.value if key in entries else 0) - _penalty(category.lower(), severity.lower())
         plain = _unmarked(pair[0]), _unmarked(pair[1])
-        entries[key] = Entry(line, key[0], Judgment(key[1], round(score, 6), "score", key[2]), plain)
+        entries[key] = JudgmentRow(line, key[0], Judgment(key[1], round(score, 6), "score", key[2]), plain)
     return list(entries.values())
 
 
 def open_mqm(path: Path, table: Table, engines: Collection[str] | None) -> Corpus:
     """Segments in the order of their ids. Systems with names like refA or Human-B are the references."""
-    by_segment: dict[int, list[Entry]] = defaultdict(list)
-    for entry in read_mqm(Columns(path, table)):
+    by_segment: dict[int, list[JudgmentRow]] = defaultdict(list)
+    for entry in read_mqm(ColumnReader(path, table)):
         by_segment[entry.segment].append(entry)
     systems = sorted({entry.judgment.engine for entries in by_segment.values() for entry in entries})
     names = narrowed(path, [system for system in systems if not _REFERENCE.fullmatch(system)], engines)
     segments = [_segment(by_segment[number], names) for number in sorted(by_segment)]
-    return held(path, names, segments)
+    return checked_corpus(path, names, segments)
 
 
-def _segment(entries: list[Entry], names: list[str]) -> Segment:
+def _segment(entries: list[JudgmentRow], names: list[str]) -> Segment:
     texts = {entry.judgment.engine: entry.texts for entry in entries if entry.texts}
     engines = tuple(name for name in names if name in texts)
     return Segment(

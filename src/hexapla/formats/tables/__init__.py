@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.formats.lines import JSON_LINES, TABLES, WORKBOOKS, open_output, suffix_of
 from hexapla.formats.tables.delimited import read_delimited, write_delimited
 from hexapla.formats.tables.json_lines import read_json_lines, write_json_lines

@@ -10,9 +10,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from hexapla.base import limits
-from hexapla.base.errors import InputError
-from hexapla.base.spool import spooled
+from hexapla.core import limits
+from hexapla.core.errors import InputError
+from hexapla.core.files import spooled
 from hexapla.formats.lines import is_utf8, read_rows, suffix_of
 from hexapla.formats.tables.table import (
     TITLE_ROWS,

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 from hexapla.formats.lines import read_rows, split_lines
 from hexapla.formats.tables.table import Cell, NoHeaderError, Row, Table, check_size, find_header, is_nested, table_of
 

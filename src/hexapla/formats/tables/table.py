@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from hexapla.base.errors import InputError
-from hexapla.base.spool import spooled
+from hexapla.core.errors import InputError
+from hexapla.core.files import spooled
 
 Cell = object  # text, or None where absent; a spreadsheet or JSON may also hold numbers, dates and more
 Row = Sequence[Cell]

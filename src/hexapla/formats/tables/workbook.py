@@ -14,8 +14,8 @@ import xlsxwriter
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-from hexapla.base import limits
-from hexapla.base.errors import InputError
+from hexapla.core import limits
+from hexapla.core.errors import InputError
 from hexapla.formats.lines import read_bytes
 from hexapla.formats.tables.table import (
     TITLE_ROWS,

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import hashlib
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Path
@@ -10,12 +11,12 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from hexapla.core.feedback import Case
+from hexapla.core.languages import LanguagePair
+from hexapla.evaluation.html import render
 from hexapla.gateway.native import Refusal
-from hexapla.gateway.review.desk import Card, Desk
-from hexapla.gateway.review.status import Running, status_of
-from hexapla.gateway.review.submission import Name, Subject, Submission
-from hexapla.report.rendering import render
-from hexapla.store.feedback.records import Case
+from hexapla.gateway.review.queue import Card, Name, ReviewQueue, Subject, Submission
+from hexapla.gateway.review.status import GatewayState, status_of
 
 MOST_SKIPPED = 1_000
 _POLICY = "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -24,8 +25,8 @@ _POLICY = "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-
 class Backend:
     """What stands behind the pages. This one has no engines; a gateway's does more."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, queue: ReviewQueue, prose_tags: Callable[[LanguagePair], Sequence[str]]) -> None:
+        self.queue, self.prose_tags = queue, prose_tags
 
     def catch_up(self) -> None:
         """Store what has been served so far."""
@@ -37,7 +38,7 @@ class Backend:
         """With the candidates of the engines that were not asked."""
         return case
 
-    def running(self) -> Running | None:
+    def running(self) -> GatewayState | None:
         return None
 
 
@@ -45,13 +46,13 @@ class Receipt(BaseModel):
     number: int = Field(description="By which it can be withdrawn.")
 
 
-class Sitting(BaseModel, extra="forbid"):
+class ReviewerState(BaseModel, extra="forbid"):
     reviewer: Name
     pair: Name | None = None
     skipped: list[Name] = Field([], max_length=MOST_SKIPPED)
 
 
-class Turn(BaseModel):
+class NextCard(BaseModel):
     card: Card | None
     pairs: list[str]
     pair: str
@@ -73,51 +74,51 @@ def _api(backend: Backend) -> APIRouter:
     def give_feedback(submission: Submission) -> Receipt:
         """Judge or correct a translation. Once this is answered, the feedback is on disk."""
         backend.catch_up()
-        return Receipt(number=backend.desk.take(submission))
+        return Receipt(number=backend.queue.take(submission, backend.prose_tags(submission.case().pair)))
 
     @router.delete("/{number}", status_code=204)
     def withdraw_feedback(number: Annotated[int, Path(ge=1, le=2**62)]) -> None:
         """Withdraw a review or a correction."""
-        if not backend.desk.store.withdraw(number):
+        if not backend.queue.store.withdraw(number):
             raise HTTPException(404, f"There is no review {number}")
 
     return router
 
 
 def _page_calls(backend: Backend) -> APIRouter:
-    router, desk = APIRouter(prefix="/review"), backend.desk
+    router, queue = APIRouter(prefix="/review"), backend.queue
 
     def card_of(case: Case, correction: str | None = None) -> Card:
         return Card.of(case).model_copy(update={"correction": correction, "more": backend.can_widen(case)})
 
     @router.post("/next")
-    def next_turn(sitting: Sitting) -> Turn:
+    def next_turn(state: ReviewerState) -> NextCard:
         backend.catch_up()
-        pairs = desk.cases.pairs()
-        pair = sitting.pair if sitting.pair and sitting.pair in pairs else next(iter(pairs), "")
-        case = desk.next_for(sitting.reviewer, pair, sitting.skipped)
-        reviewed, _ = desk.store.work_of(pair, sitting.reviewer)
-        return Turn(card=card_of(case) if case else None, pairs=pairs, pair=pair, reviewed=reviewed)
+        pairs = queue.cases.pairs()
+        pair = state.pair if state.pair and state.pair in pairs else next(iter(pairs), "")
+        case = queue.next_for(state.reviewer, pair, state.skipped)
+        reviewed, _ = queue.store.work_of(pair, state.reviewer)
+        return NextCard(card=card_of(case) if case else None, pairs=pairs, pair=pair, reviewed=reviewed)
 
     @router.post("/undo")
-    def undo(sitting: Sitting) -> Turn:
+    def undo(state: ReviewerState) -> NextCard:
         """Withdraw the reviewer's last review, and show its case again."""
-        pair = sitting.pair or ""
-        reviewed, last = desk.store.work_of(pair, sitting.reviewer)
-        if not (review := desk.store.withdraw(last)):
+        pair = state.pair or ""
+        reviewed, last = queue.store.work_of(pair, state.reviewer)
+        if not (review := queue.store.withdraw(last)):
             raise HTTPException(404, "You have no review to undo")
         card = card_of(review.case, review.correction)
-        return Turn(card=card, pairs=desk.cases.pairs(), pair=pair, reviewed=reviewed - 1)
+        return NextCard(card=card, pairs=queue.cases.pairs(), pair=pair, reviewed=reviewed - 1)
 
     @router.post("/more")
     async def more(subject: Subject) -> Card:
-        stored = await asyncio.to_thread(desk.cases.with_key, subject.case().key)
+        stored = await asyncio.to_thread(queue.cases.with_key, subject.case().key)
         if not stored:
             raise HTTPException(404, "This segment is no longer stored; skip it")
         case = stored[0]
         if backend.can_widen(case):
             case = await backend.widened(case)
-            await asyncio.to_thread(desk.cases.add, [case])
+            await asyncio.to_thread(queue.cases.add, [case])
         return card_of(case)
 
     return router
@@ -138,7 +139,7 @@ def _pages(backend: Backend) -> APIRouter:
     async def status_page(pair: str = "") -> HTMLResponse:
         running = backend.running()  # here, since the gateway's own state belongs to the event loop
         await asyncio.to_thread(backend.catch_up)
-        return _page("status.html", status=await asyncio.to_thread(status_of, backend.desk, pair, running))
+        return _page("status.html", status=await asyncio.to_thread(status_of, backend.queue, pair, running))
 
     return router
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexapla.base.arrays import Bytes, Ints
-from hexapla.base.jit import kernel
+from hexapla.core.arrays import Bytes, Ints
+from hexapla.core.kernels import kernel
 
 BEAM = 40
 EXACT, STEM, SYNONYM = 0, 1, 2
@@ -23,43 +23,23 @@ class Vocabulary(NamedTuple):
     sense_bounds: Ints
 
 
+@kernel
 def align_pairs(words: Ints, bounds: Ints, outputs: Ints, references: Ints, vocabulary: Vocabulary) -> Ints:
     """(output place, stage) for each word of each pair's reference. No partner is place -1."""
-    lengths = np.diff(bounds)
-    steps, places = int(lengths[references].max()), int(lengths[outputs].max())
-    links, marks = np.empty((lengths[references].sum(), 2), np.int64), np.full(len(vocabulary.senses), -1)
+    lengths = bounds[1:] - bounds[:-1]
+    steps, places, total = lengths[references].max(), lengths[outputs].max(), lengths[references].sum()
+    links, marks = np.empty((total, 2), np.int64), np.full(len(vocabulary.senses), -1)
     related, paths = np.empty((steps, places), np.uint8), np.empty((steps + 1, BEAM, 5), np.int64)
     claims, options = np.empty(places, np.int64), np.empty((2 * places, 2), np.int64)
-    taken = np.empty((2, places // 64 + 1, BEAM), np.int64)
-    _align_pairs(words, bounds, outputs, references, *vocabulary, marks, related, paths, claims, taken, options, links)
-    return links
-
-
-@kernel
-def _align_pairs(
-    words: Ints,
-    bounds: Ints,
-    outputs: Ints,
-    references: Ints,
-    stems: Ints,
-    senses: Ints,
-    sense_bounds: Ints,
-    marks: Ints,
-    related: Bytes,
-    paths: Ints,
-    claims: Ints,
-    taken: Ints,
-    options: Ints,
-    links: Ints,
-) -> None:
-    done = 0
+    taken, done = np.empty((2, places // 64 + 1, BEAM), np.int64), 0
     for pair in range(len(outputs)):
         given = words[bounds[outputs[pair]] : bounds[outputs[pair] + 1]]
         wanted = words[bounds[references[pair]] : bounds[references[pair] + 1]]
-        _relate(given, wanted, stems, senses, sense_bounds, marks, related)
+        _relate(given, wanted, vocabulary.stems, vocabulary.senses, vocabulary.sense_bounds, marks, related)
         alive = _search(related[: len(wanted)], claims[: len(given)], taken, options, paths)
         _trace_back(paths[: len(wanted) + 1], alive, links[done : done + len(wanted)])
         done += len(wanted)
+    return links
 
 
 @kernel

@@ -1,19 +1,58 @@
-"""From alignments to Meteor's statistics and score."""
+"""Meteor's published parameters, and the way from alignments to its statistics and score."""
 
 from collections.abc import Iterable
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import Stemmer
 
-from hexapla.base.arrays import Floats, Ints, bounds_of, owners_of
-from hexapla.base.errors import InputError
-from hexapla.metrics.base import Batch, Metric, Settings, Texts, ratio
-from hexapla.metrics.meteor import languages
+from hexapla.core.arrays import Floats, Ints, bounds_of, owners_of
+from hexapla.core.errors import InputError
+from hexapla.metrics.base import Metric, MetricBatch, MetricSettings, Texts, ratio
 from hexapla.metrics.meteor.aligner import Vocabulary, align_pairs
 from hexapla.metrics.meteor.normaliser import normalised_tokens
 from hexapla.metrics.meteor.wordnet import find_wordnet
 from hexapla.text.tokens import Tokens
+
+
+class Parameters(NamedTuple):
+    """The defaults are Meteor's language-independent ones."""
+
+    stemmer: str | None = None  # Snowball's name for it
+    alpha: float = 0.75  # recall against precision
+    beta: float = 1.4  # the shape of the penalty for fragments
+    gamma: float = 0.7  # its greatest size
+    delta: float = 0.5  # content words against function words
+    stem_weight: float = 0.5
+
+
+SYNONYM_WEIGHT = 0.8
+
+PARAMETERS = {
+    "cs": Parameters(None, 0.95, 0.2, 0.6, 0.8),
+    "de": Parameters("german", 0.95, 1.0, 0.55, 0.55, 0.8),
+    "en": Parameters("english", 0.85, 0.2, 0.6, 0.75, 0.6),
+    "es": Parameters("spanish", 0.65, 1.3, 0.5, 0.8, 0.8),
+    "fr": Parameters("french", 0.9, 1.4, 0.6, 0.65, 0.2),
+    "nb": Parameters("norwegian"),
+    "nl": Parameters("dutch"),
+    **{code: Parameters(code) for code in ("da", "fi", "hu", "it", "no", "pt", "ro", "ru", "sv", "tr")},
+}
+
+# The commonest English words, which Meteor 1.5 counts as function words, by kind. It applies them to every language:
+# its -l option never loads another list. Doing the same keeps scores comparable: Spanish would differ by 2 points.
+_FUNCTION_WORDS_BY_KIND = (
+    "a an the this that all some no other more one two first last new",
+    "i you he she it we they his her its their who what which there",
+    "about after as at by for from in into of on out over to up with",
+    "and but if or so than when also not",
+    "is are was were be been has have had can could will would said 's 't s",
+    "people time year years",
+    ". , : ? ' \" ( ) - — $",
+)
+FUNCTION_WORDS = frozenset(" ".join(_FUNCTION_WORDS_BY_KIND).split())
+
 
 MOST_WORDS = 10_000  # in one text: aligning takes time and memory for each pair of words
 
@@ -27,14 +66,14 @@ class Meteor(Metric):
     lowercase = True
     chunk_characters = 700_000  # each chunk looks up its vocabulary anew
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: MetricSettings) -> None:
         super().__init__(settings._replace(lowercase=settings.lowercase if settings.tokeniser else True))
-        self._parameters = languages.PARAMETERS.get(settings.language or "", languages.Parameters())
+        self._parameters = PARAMETERS.get(settings.language or "", Parameters())
         self._wordnet = find_wordnet() if settings.language == "en" else None
 
     def details(self) -> dict[str, object]:
         stages = "exact" + "+stem" * bool(self._parameters.stemmer) + "+synonym" * bool(self._wordnet)
-        language = self.settings.language if self.settings.language in languages.PARAMETERS else "other"
+        language = self.settings.language if self.settings.language in PARAMETERS else "other"
         return {"meteor": "1.5", "lang": language, "stages": stages, "function": "en"}
 
     def note(self, sums: Floats) -> str | None:
@@ -47,7 +86,7 @@ class Meteor(Metric):
     def tokens(self, texts: Texts) -> Tokens:
         return super().tokens(texts) if self.settings.tokeniser else normalised_tokens(texts, self.settings.language)
 
-    def count(self, batch: Batch) -> Floats:
+    def count(self, batch: MetricBatch) -> Floats:
         tokens = self.tokens(batch.texts)
         if (longest := tokens.counts().max()) > MOST_WORDS:
             start = batch.texts[tokens.counts().argmax()][:30]
@@ -56,7 +95,7 @@ class Meteor(Metric):
         links = align_pairs(
             words, tokens.bounds, batch.pair_outputs, batch.pair_references, self._vocabulary(spellings)
         )
-        is_function = np.array([word.lower() in languages.FUNCTION_WORDS for word in spellings], bool)
+        is_function = np.array([word.lower() in FUNCTION_WORDS for word in spellings], bool)
         weights = np.where(is_function, 1 - self._parameters.delta, self._parameters.delta)[words]
         pairs = self._pair_statistics(batch, tokens, weights, links)
         return pairs[batch.least(-self.score(pairs))]
@@ -68,13 +107,13 @@ class Meteor(Metric):
         senses = list(map(self._wordnet.senses, spellings)) if self._wordnet else [[]] * len(spellings)
         return Vocabulary(_numbers(stems), _numbers(chain.from_iterable(senses)), bounds_of(map(len, senses)))
 
-    def _pair_statistics(self, batch: Batch, tokens: Tokens, weights: Floats, links: Ints) -> Floats:
+    def _pair_statistics(self, batch: MetricBatch, tokens: Tokens, weights: Floats, links: Ints) -> Floats:
         lengths, count = tokens.counts(), len(batch.pair_outputs)
         link_bounds = bounds_of(lengths[batch.pair_references])
         linked = np.flatnonzero(links[:, 0] >= 0)
         pairs = owners_of(link_bounds)[linked]
         sides = ((batch.pair_outputs, links[linked, 0]), (batch.pair_references, linked - link_bounds[pairs]))
-        worth = np.array([1, self._parameters.stem_weight, languages.SYNONYM_WEIGHT])[links[linked, 1]]
+        worth = np.array([1, self._parameters.stem_weight, SYNONYM_WEIGHT])[links[linked, 1]]
         text_weights = np.bincount(owners_of(tokens.bounds), weights, len(lengths))
         columns = []
         for texts, places in sides:

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from hexapla.base.errors import InputError
+from hexapla.core.errors import InputError
 
 _PARTS = ("noun", "verb", "adj", "adv")
 _ENTRY = re.compile(r"\n([^ _]++) [^0-9]*+\d++ \d++ [^0-9]*+\d++ \d++( .+)")  # a single word, and its synsets' offsets

@@ -1,1 +1,1 @@
-"""Lifelong learning (Federmann, 2013): a model learns more, and each new version must prove itself first."""
+"""Lifelong learning (Federmann, 2013): a model is trained again on more evidence, and each version is tested first."""

@@ -1,6 +1,6 @@
-"""Noticing that an engine has changed, and fading what was known before.
+"""Engines that join, change or go missing, and giving older segments less weight when they do.
 
-Services change without notice. Both signs come from the outputs alone, so bad references cannot feign a change.
+Services change without notice. Both signs of it come from the outputs alone, so bad references cannot imitate one.
 """
 
 from collections import Counter
@@ -12,17 +12,20 @@ import numpy as np
 from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 
-from hexapla.base.arrays import Floats
-from hexapla.corpus.segment import Segment
-from hexapla.model.learning.experience import Record
+from hexapla.core.arrays import Floats
+from hexapla.core.segment import Segment, engines_in
+from hexapla.model.learning.replay import ReplayBuffer, ReplayEntry
 
-FEWEST = 50  # segments on each side of a change
+FEWEST_TO_COMPARE = 50  # segments on each side of a change
 _MOST, _COMPARED_CHARACTERS = 400, 1_000
 _RUN = 5  # neighbouring segments are alike, so a run of them counts as one observation
 _ERRORS, _SPREADS = 5.0, 0.5  # how sure a shift must be, and how large against the spread among segments
 _SLIGHT = 0.01  # as a share of characters
 _FEWEST_REPEATS = 20
-_FADE, _PAST = 0.3, 1.0  # the most that old evidence keeps of its weight, and the most it weighs against the new
+_OLD_WEIGHT, _OLD_SHARE = (
+    0.3,
+    1.0,
+)  # the most that old evidence keeps of its weight, and the most it weighs against the new
 
 
 def rewritten(known: Iterable[Segment], new: Iterable[Segment]) -> dict[str, str]:
@@ -45,7 +48,7 @@ def rewritten(known: Iterable[Segment], new: Iterable[Segment]) -> dict[str, str
 def drifted(before: Sequence[Segment], recent: Sequence[Segment]) -> dict[str, str]:
     """The engines whose agreement with the others has shifted, each with the sign in words."""
     before, recent = before[-_MOST:], recent[-_MOST:]
-    engines = sorted(regulars(before) & regulars(recent))
+    engines = sorted(frequent_engines(before) & frequent_engines(recent))
     found = {}
     while len(engines) > 2:  # between two, there is no telling which one moved
         shifts = list(map(_shift, _agreement(before, engines).T, _agreement(recent, engines).T))
@@ -57,28 +60,27 @@ def drifted(before: Sequence[Segment], recent: Sequence[Segment]) -> dict[str, s
     return found
 
 
-def regulars(segments: Iterable[Segment]) -> set[str]:
+def frequent_engines(segments: Iterable[Segment]) -> set[str]:
     counts = Counter(engine for segment in segments for engine in segment.engines if engine)
-    return {engine for engine, count in counts.items() if count >= FEWEST}
+    return {engine for engine, count in counts.items() if count >= FEWEST_TO_COMPARE}
 
 
-def faded(records: Sequence[Record], recent: int, changed: Collection[str]) -> list[Record]:
-    """All but the `recent` last ones lose weight. They also stop testing new versions, and are learned."""
-    old = records[: max(len(records) - recent, 0)]
-    factor = min(_FADE, _PAST * max(recent, FEWEST) / max(sum(record.weight for record in old), 1))
+def down_weighted(entries: Sequence[ReplayEntry], recent: int, changed: Collection[str]) -> list[ReplayEntry]:
+    """All but the `recent` last ones lose weight."""
+    old = entries[: max(len(entries) - recent, 0)]
+    factor = min(_OLD_WEIGHT, _OLD_SHARE * max(recent, FEWEST_TO_COMPARE) / max(sum(entry.weight for entry in old), 1))
     return [
         replace(
             one,
-            held_out=False,
             weight=max(one.weight * factor, 1e-3),
             outdated=tuple(sorted({*one.outdated, *changed})),
         )
         for one in old
-    ] + list(records[len(old) :])
+    ] + list(entries[len(old) :])
 
 
 def _agreement(segments: Sequence[Segment], engines: Sequence[str]) -> Floats:
-    """[segment, engine]: its likeness to the rest, beyond the segment's median, which takes out how hard that is."""
+    """[segment, engine]: its similarity to the rest, less the segment's median, which takes out how hard that is."""
     leads = np.full((len(segments), len(engines)), np.nan)
     for row, segment in zip(leads, segments, strict=True):
         texts = {
@@ -89,9 +91,9 @@ def _agreement(segments: Sequence[Segment], engines: Sequence[str]) -> Floats:
         if len(texts) > 2:
             sums = dict.fromkeys(texts, 0.0)
             for one, other in combinations(texts, 2):
-                likeness = Indel.normalized_similarity(texts[one], texts[other])
-                sums[one] += likeness
-                sums[other] += likeness
+                similarity = Indel.normalized_similarity(texts[one], texts[other])
+                sums[one] += similarity
+                sums[other] += similarity
             means = np.array(list(sums.values())) / (len(texts) - 1)
             row[list(sums)] = means - median(means.tolist())
     return leads
@@ -100,7 +102,7 @@ def _agreement(segments: Sequence[Segment], engines: Sequence[str]) -> Floats:
 def _shift(before: Floats, recent: Floats) -> float:
     """Of the mean, in units of the least that counts as a change."""
     old, new = before[np.isfinite(before)], recent[np.isfinite(recent)]
-    if min(len(old), len(new)) < FEWEST:
+    if min(len(old), len(new)) < FEWEST_TO_COMPARE:
         return 0
     error, spread = np.hypot(_error(old), _error(new)), np.sqrt((old.var() + new.var()) / 2)
     return float((new.mean() - old.mean()) / max(_ERRORS * error, _SPREADS * spread, _SLIGHT))
@@ -109,3 +111,31 @@ def _shift(before: Floats, recent: Floats) -> float:
 def _error(values: Floats) -> float:
     runs = values[len(values) % _RUN :].reshape(-1, _RUN).mean(1)
     return float(runs.std(ddof=1) / np.sqrt(len(runs)))
+
+
+def follow_engines(
+    before: ReplayBuffer, after: ReplayBuffer, new: Sequence[ReplayEntry], declared: Collection[str]
+) -> tuple[ReplayBuffer, list[str]]:
+    """`after` ends with the `new` entries. Returns it, down-weighted if need be, and a sentence for each cause."""
+    fresh = [entry.segment for entry in after.entries if entry.weight == 1]
+    recent = len(new) if declared else max(len(new), FEWEST_TO_COMPARE)
+    changed = dict.fromkeys(declared, "you say so")
+    if new and not declared:
+        changed = rewritten((one.segment for one in before.entries), (one.segment for one in new))
+        changed = changed or drifted(fresh[:-recent], fresh[-recent:])
+    joined = sorted(frequent_engines(fresh).difference(after.engines))
+    if joined and not changed:  # all that was known of the others without it loses weight, and no more
+        first = next(at for at, entry in enumerate(after.entries) if set(joined) & set(entry.segment.engines))
+        recent = len(after.entries) - first
+    news = [f"{engine} has changed: {sign}." for engine, sign in changed.items()]
+    news += [f"{engine} has joined." for engine in joined]
+    entries = tuple(down_weighted(after.entries, recent, changed)) if news else after.entries
+    return replace(after, entries=entries, engines=(*after.engines, *joined)), news
+
+
+def missing(replay_buffer: ReplayBuffer, new: Sequence[ReplayEntry]) -> list[str]:
+    """Absence need not be for good, as under a budget or in an outage, so only the user retires an engine."""
+    present = engines_in(entry.segment for entry in new)
+    return (
+        [engine for engine in replay_buffer.engines if engine not in present] if len(new) >= FEWEST_TO_COMPARE else []
+    )

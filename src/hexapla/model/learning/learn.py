@@ -1,31 +1,38 @@
-"""Learning more, without the files that a model was trained on."""
+"""Learning more: new evidence joins the sample that a model keeps, and the model is trained again from that."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
-from hexapla.base.errors import InputError
-from hexapla.base.limits import check_segment
-from hexapla.base.progress import log
-from hexapla.corpus.language import LanguagePair, as_pair, check_trained_for
-from hexapla.corpus.segment import Segment, engines_in
-from hexapla.model.budget.training import check_prices
-from hexapla.model.learning.experience import Experience, Record, newest, sampled
-from hexapla.model.learning.growth import added_to, can_add, retrained, with_partners
-from hexapla.model.learning.intake import admitted, arrivals_among, as_they_stand, key_of, without
-from hexapla.model.learning.line_up import follow_engines, missing
+from hexapla.core.arguments import checked
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.feedback import Feedback
+from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
+from hexapla.core.limits import check_segment
+from hexapla.core.segment import Segment, engines_in
+from hexapla.model.decision import untrained_model
+from hexapla.model.fitting import FittedReranker, Labels
+from hexapla.model.learning.changes import follow_engines, missing
+from hexapla.model.learning.replay import (
+    ReplayBuffer,
+    ReplayEntry,
+    add_entries,
+    new_entries,
+    newest,
+    sampled,
+    without_engines,
+    without_withdrawn,
+)
 from hexapla.model.learning.trial import Trial, trial_of
 from hexapla.model.model import Model
-from hexapla.model.untrained import untrained_model
+from hexapla.model.training import fit_model
+from hexapla.routing.policy_training import check_prices
+from hexapla.selection.consensus.votes import voters_in
 
-
-class Reviews(NamedTuple):
-    """Stored feedback."""
-
-    segments: Sequence[Segment] = ()  # what is new since `latest_review(model)`
-    latest: int = 0
-    standing: Sequence[Segment] | None = None  # all that there is, if a review has been undone since
+_UNLEARNED = "Reviews that were undone are unlearned."
 
 
 class Update(NamedTuple):
@@ -34,20 +41,21 @@ class Update(NamedTuple):
     trial: Trial | None  # None for a first version, and for one that only unlearns undone reviews
     segments: int  # the new ones
     news: tuple[str, ...]  # of engines that joined, changed or left, and the like
-    retrained: bool  # in full, from the sample
+    unlearned: bool = False  # the old version held reviews that were undone, and `model` does not
 
     @property
     def took_over(self) -> bool:
         return self.model is self.candidate
 
 
+@checked
 def learn(
     model: Model | None,
     segments: Iterable[Segment] = (),
     language: LanguagePair | str | None = None,
     *,
     start: Model | None = None,
-    reviews: Reviews = Reviews(),  # noqa: B008
+    reviews: Feedback = Feedback(),  # noqa: B008
     changed: Collection[str] = (),
     retire: Collection[str] = (),
     vote_with: Sequence[Model] | None = None,
@@ -55,98 +63,105 @@ def learn(
 ) -> Update | None:
     """Make a new version of the model in use, if any, and try it against that. None if there is nothing new.
 
-    `start` is a later version to build on, such as one that was held back. `vote_with` replaces the partners.
+    `start` is a later version to build on, such as one that was held back. `vote_with` replaces the ensemble.
     """
-    base = start or model or untrained_model([])
-    base = replace(base, language=_language(base, as_pair(language), vote_with or ()))
-    before, news = _revised(Experience.unpacked(base.experience), reviews, retire, changed, prices)
-    new = arrivals_among(before.records, _offered(segments, reviews, retire))
+    in_use = model and _unlearned(model, reviews)  # an undo does not wait for a trial
+    base = start if start and start is not model else in_use or untrained_model()
+    base = replace(base, language=_language(base, as_pair(language), vote_with or (), reviews))
+    before, news = _revised(ReplayBuffer.unpacked(base.replay_buffer), reviews, retire, changed, prices)
+    new = new_entries(before.entries, _offered(segments, reviews.split(before.latest_review)[1], retire))
+    undone = [_UNLEARNED] * (in_use is not model)
     if not (new or (model and (news or changed or vote_with is not None))):
-        return None
+        return Update(in_use, in_use, None, 0, (_UNLEARNED,), True) if in_use and undone else None
     after, events = _taken_in(before, new, changed) if model else (_first(before, new), [])
-    news += events
-    fresh = _fresh(before, after)
-    in_full = bool(news) or (bool(fresh) and not can_add(base, after, fresh))
-    candidate, after = retrained(base, after) if in_full else added_to(base, after, fresh)
-    candidate = with_partners(candidate, base.partners if vote_with is None else vote_with)
-    candidate = replace(candidate, experience=replace(after, records=newest(after.records)).packed())
+    after = replace(after, latest_review=max(after.latest_review, reviews.latest))
+    candidate, fit = _trained(base, after, base.ensemble if vote_with is None else vote_with)
     if vote_with is not None:
-        news.append(f"Other models voting with it: {len(candidate.partners)}.")
-    # An undo is not on trial: the version in use holds the withdrawn reviews, however well it scores.
-    only_undone = reviews.standing is not None and not new and vote_with is None and start in (None, model)
-    trial = trial_of(candidate, model, after) if model and not only_undone else None
-    kept = model if model and trial and not trial.passed else candidate
-    return Update(kept, candidate, trial, len(new), tuple(news), in_full)
+        events.append(f"Other models voting with it: {len(candidate.ensemble)}.")
+    trial = trial_of(candidate, fit, in_use, after) if in_use and fit else None
+    kept = in_use if in_use and trial and not trial.passed else candidate
+    return Update(kept, candidate, trial, len(new), tuple(dict.fromkeys(undone + news + events)), bool(undone))
 
 
-def latest_review(model: Model | None) -> int:
-    """The number up to which it has learned stored feedback."""
-    return Experience.unpacked(model.experience).latest_review if model else 0
+def _unlearned(model: Model, reviews: Feedback) -> Model:
+    buffer = without_withdrawn(ReplayBuffer.unpacked(model.replay_buffer), reviews) if reviews.withdrawals else None
+    return _trained(model, buffer, model.ensemble)[0] if buffer else model
 
 
-def _language(model: Model, named: LanguagePair | None, partners: Sequence[Model]) -> LanguagePair | None:
-    pairs = [pair for pair in (model.language, named, *(partner.language for partner in partners)) if pair]
+def _trained(base: Model, buffer: ReplayBuffer, ensemble: Sequence[Model]) -> tuple[Model, FittedReranker | None]:
+    weighted = ((entry.evidence(), entry.weight) for entry in buffer.entries)
+    useful = [(segment, weight) for segment, weight in weighted if segment.references or segment.judgments]
+    segments, fit = [segment for segment, _ in useful], None
+    if segments:
+        settings, weights = buffer.settings.for_engines(voters_in(segments)), np.array([weight for _, weight in useful])
+        # A few reviews name a best engine by chance, so the consensus decides until a scorer can start from it.
+        fit = fit_model(segments, base.language, settings, weights, may_fall_back=not Labels.of(segments).by_ratings)
+    model = _with_ensemble(fit.model if fit else replace(untrained_model(), language=base.language), ensemble)
+    return replace(model, replay_buffer=replace(buffer, entries=newest(buffer.entries)).packed()), fit
+
+
+def _with_ensemble(model: Model, others: Sequence[Model]) -> Model:
+    """Only what they need to vote is kept. Under a budget, their votes may make further answers worth asking for."""
+    voting = [one for other in others for one in (other, *other.ensemble)]
+    model = replace(model, ensemble=tuple(replace(one, policy=None, ensemble=(), replay_buffer=b"") for one in voting))
+    return replace(model, policy=model.policy and replace(model.policy, compares=model.compares))
+
+
+def _language(
+    model: Model, named: LanguagePair | None, ensemble: Sequence[Model], reviews: Feedback
+) -> LanguagePair | None:
+    reviewed = (review.case.pair for review in reviews.reviews.values())
+    pairs = [*dict.fromkeys(filter(None, (model.language, named, *(one.language for one in ensemble), *reviewed)))]
     for pair in pairs[1:]:
         check_trained_for(pairs[0], pair)
     return pairs[0] if pairs else None
 
 
 def _revised(
-    experience: Experience,
-    reviews: Reviews,
+    buffer: ReplayBuffer,
+    reviews: Feedback,
     retire: Collection[str],
     changed: Collection[str],
     prices: Mapping[str, float] | None,
-) -> tuple[Experience, list[str]]:
+) -> tuple[ReplayBuffer, list[str]]:
     """Before any new segment: less what was undone or retired, and with any new prices."""
-    records, recipe = list(experience.records), experience.recipe
-    known = engines_in(record.segment for record in records)
-    if unknown := sorted({*retire, *changed}.difference(known, experience.engines)):
+    known = engines_in(entry.segment for entry in buffer.entries)
+    if unknown := sorted({*retire, *changed}.difference(known, buffer.engines)):
         raise InputError(f"The model has no engine '{unknown[0]}'; it has {', '.join(known) or 'none'}")
     if retire and not set(known).difference(retire):
         raise InputError("That would retire every engine; keep at least one, or train a new model")
     news = [f"{engine} has left." for engine in retire]
-    if reviews.standing is not None:
-        records = as_they_stand(records, reviews.standing, known)
-        news.append("Reviews that were undone are unlearned.")
-    if prices and {**recipe.prices, **prices} != recipe.prices:
+    if cleaned := without_withdrawn(buffer, reviews):
+        buffer = cleaned
+        news.append(_UNLEARNED)
+    if prices and {**buffer.settings.prices, **prices} != buffer.settings.prices:
         check_prices(prices, ())
-        recipe = replace(recipe, prices={**recipe.prices, **prices})
+        buffer = replace(buffer, settings=replace(buffer.settings, prices={**buffer.settings.prices, **prices}))
         news.append("Prices have changed.")
-    return replace(
-        experience,
-        recipe=recipe,
-        records=tuple(without(records, retire) if retire else records),
-        engines=tuple(engine for engine in experience.engines if engine not in retire),
-        latest_review=max(experience.latest_review, reviews.latest),
-    ), news
+    if retire:
+        engines = tuple(engine for engine in buffer.engines if engine not in retire)
+        buffer = replace(buffer, entries=tuple(without_engines(buffer.entries, retire)), engines=engines)
+    return buffer, news
 
 
-def _offered(segments: Iterable[Segment], reviews: Reviews, retire: Collection[str]) -> list[Record]:
-    records = [*map(Record, sampled(segments)), *(Record(one, reviewed=True) for one in sampled(reviews.segments))]
-    for segment in (record.segment for record in records):
-        check_segment(segment.source, segment.texts, segment.references)
-    return without(records, retire)
+def _offered(segments: Iterable[Segment], reviews: Feedback, retire: Collection[str]) -> list[ReplayEntry]:
+    entries = [*map(ReplayEntry, sampled(segments)), *(ReplayEntry(one, True) for one in sampled(reviews.segments))]
+    for entry in entries:
+        check_segment(entry.segment)
+    return without_engines(entries, retire)
 
 
-def _first(empty: Experience, new: Sequence[Record]) -> Experience:
-    return replace(empty, records=tuple(new), engines=tuple(engines_in(record.segment for record in new)))
+def _first(empty: ReplayBuffer, new: Sequence[ReplayEntry]) -> ReplayBuffer:
+    return replace(empty, entries=tuple(new), engines=tuple(engines_in(entry.segment for entry in new)))
 
 
-def _taken_in(before: Experience, new: Sequence[Record], changed: Collection[str]) -> tuple[Experience, list[str]]:
-    records = tuple(admitted(before.records, new, before.arrivals))
-    after, news = follow_engines(
-        before, replace(before, records=records, arrivals=before.arrivals + len(new)), new, changed
-    )
+def _taken_in(
+    before: ReplayBuffer, new: Sequence[ReplayEntry], changed: Collection[str]
+) -> tuple[ReplayBuffer, list[str]]:
+    after, news = follow_engines(before, replace(before, entries=add_entries(before.entries, new)), new, changed)
     if news:
-        fading = after.records and after.records[0].weight < 1
-        log.warning(" ".join(news) + " What older segments showed of the engines now counts for less." * bool(fading))
+        older = after.entries and after.entries[0].weight < 1
+        log.warning(" ".join(news) + " What older segments showed of the engines now counts for less." * bool(older))
     if absent := missing(before, new):
         log.warning(f"Absent from the new segments: {', '.join(absent)}. If one is gone for good, --retire it.")
     return after, news
-
-
-def _fresh(before: Experience, after: Experience) -> list[Segment]:
-    """The segments to learn now: new ones, changed ones, and those that are no longer held out."""
-    learned = {key_of(one): one.segment for one in before.records if not one.held_out}
-    return [one.segment for one in after.records if not one.held_out and learned.get(key_of(one)) is not one.segment]

@@ -1,106 +1,125 @@
-"""The trial that a new version must pass: no worse than the one in use, on evidence that neither can recall."""
+"""The test of a new version against the one in use. It takes over unless it is clearly worse.
+
+On segments that the version in use has not learned, the new one answers out of fold. A test on new references cannot
+tell whether they are bad, so both are also compared on older segments, with their datastores' entries for those hidden.
+"""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from hexapla.corpus.segment import Segment
-from hexapla.methods.human.ratings import Ratings
-from hexapla.methods.objective import Objective, metric_objective, rating_objective
+from hexapla.core.arrays import Ints, ranges
+from hexapla.core.parallel import chunks
+from hexapla.core.segment import Choice, Segment
 from hexapla.model.decision import choose_all
-from hexapla.model.fitting import aims_at_people
-from hexapla.model.learning.experience import Experience, Record
+from hexapla.model.fitting import FittedReranker
+from hexapla.model.forecast import FEWEST_SEGMENTS
+from hexapla.model.learning.replay import ReplayBuffer
 from hexapla.model.model import Model, fingerprints_of
+from hexapla.selection.objective import Objective, metric_objective, rating_objective
+from hexapla.selection.ranking import pick
+from hexapla.selection.ratings import Ratings
+from hexapla.text.batch import Batch
 
-FEWEST_SEGMENTS = 10
-_MOST_OLD = 150
-_CLEAR_GAIN, _CLEAR_LOSS = 1.5, 3.0  # in standard errors; old segments favour the old version a little
+FEWEST_TO_TEST = 10
+_MOST_NEW, _MOST_OLD = 1_000, 150
+# In standard errors. Out-of-fold answers come from less data, and old segments favour the old version: hence the slack.
+_CLEAR_GAIN, _CLEAR_LOSS, _CLEAR_OLD_LOSS = 1.5, 2.0, 3.0
 _SAME_SOURCE = 0.9  # as a cosine
+
+_Picks = Sequence[Sequence[Choice]]  # of the new version and of the old
 
 
 class Trial(NamedTuple):
     segments: int
     leads: dict[str, float]  # by measure, the new version's score less the old one's; none with too few segments
     margin: float = 0  # the mean lead, in standard errors
-    forgets: bool = False  # it is clearly worse on older segments, and not clearly better on new ones
-
-    @property
-    def passed(self) -> bool:
-        return bool(self.leads) and self.margin >= 0 and not self.forgets
+    passed: bool = True
+    older: bool = False  # measured on segments that both versions have learned
 
     def __str__(self) -> str:
         if not self.leads:
-            return f"too few held-out segments to test it ({self.segments} of {FEWEST_SEGMENTS})"
+            return f"too few segments to test it ({self.segments} of {FEWEST_TO_TEST})"
         leads = " and ".join(f"{lead:+.2f} {label}" for label, lead in self.leads.items())
-        return f"{leads} on {self.segments} held-out segments" + ", but clearly worse on older ones" * self.forgets
+        return f"{leads} on {self.segments} {'older' if self.older else 'new'} segments"
 
 
-def trial_of(new: Model, old: Model, experience: Experience) -> Trial:
-    """By people's judgments if the new version aims at those, and else by its metrics.
-
-    Bad new evidence cannot expose itself, so segments that both versions have learned are a second check.
-    """
-    by_people = aims_at_people([record.evidence() for record in experience.records if not record.held_out])
-    held_out, known = _evidence(experience.records, new, old, by_people)
-    unrouted = replace(new, router=None), replace(old, router=None)  # a router cannot be made blind to a source
-    if len(held_out) < FEWEST_SEGMENTS:
-        return _compare(*unrouted, held_out + known, experience, by_people)
-    trial = _compare(new, old, held_out, experience, by_people)
-    if 0 <= trial.margin < _CLEAR_GAIN and not by_people:
-        return trial._replace(forgets=_compare(*unrouted, known, experience, by_people).margin < -_CLEAR_LOSS)
-    return trial
-
-
-def _evidence(
-    records: Sequence[Record], new: Model, old: Model, by_people: bool
-) -> tuple[list[Segment], list[Segment]]:
-    """The held-out segments, and the latest that both versions have learned. A new partner must have seen none."""
-    usable = [one for one in records if (one.evidence().judgments if by_people else one.segment.references)]
-    marks = fingerprints_of(record.segment for record in usable)
-    fair, settled = np.ones(len(usable), bool), [partner.fingerprints.tobytes() for partner in old.partners]
-    for partner in new.partners:
-        if partner.fingerprints.tobytes() not in settled:
-            fair &= ~np.isin(marks, partner.fingerprints)
-    held_out = [one.evidence() for one in compress(usable, fair) if one.held_out]
-    seen = compress(usable, fair & np.isin(marks, old.fingerprints))
-    return held_out, [one.evidence() for one in seen if one.weight == 1 and not one.held_out][-_MOST_OLD:]
+def trial_of(new: Model, fit: FittedReranker, old: Model, buffer: ReplayBuffer) -> Trial:
+    """By human ratings if the new version aims at those, and else by its metrics. `fit` is the new version's."""
+    new, old = replace(new, router=None), replace(old, router=None)  # a router has no out-of-fold answers
+    segments, newcomers = fit.objective.segments, _newcomers(new, old)
+    marks = fingerprints_of(segments)
+    usable = np.array([bool(one.judgments if fit.labels.by_ratings else one.references) for one in segments])
+    for member in newcomers:
+        usable &= ~np.isin(marks, member.fingerprints)
+    learned = np.isin(marks, old.fingerprints)
+    unseen = np.flatnonzero(usable & ~learned)[-_MOST_NEW:]
+    fresh = [segments[at] for at in unseen]
+    trial = _compare(fresh, [_out_of_fold(new, fit, unseen), list(choose_all(fresh, old))], fit, buffer, _CLEAR_LOSS)
+    if not trial.passed or (trial.margin >= _CLEAR_GAIN and trial.segments >= FEWEST_SEGMENTS):
+        return trial
+    known = [segments[at] for at in np.flatnonzero(usable & learned & (fit.objective.weights == 1))[-_MOST_OLD:]]
+    picks = [list(choose_all(known, _without_sources(model, known))) for model in (new, old)]
+    # A model that is to vote must show that it does no harm.
+    older = _compare(known, picks, fit, buffer, 0 if newcomers else _CLEAR_OLD_LOSS)._replace(older=True)
+    return trial if trial.leads and older.passed else older
 
 
-def _compare(new: Model, old: Model, segments: Sequence[Segment], experience: Experience, by_people: bool) -> Trial:
-    if len(segments) < FEWEST_SEGMENTS:
+def _newcomers(new: Model, old: Model) -> list[Model]:
+    """The models that vote with the new version alone. The test must be new to them too."""
+    settled = [member.fingerprints.tobytes() for member in old.ensemble]
+    return [member for member in new.ensemble if member.fingerprints.tobytes() not in settled]
+
+
+def _out_of_fold(model: Model, fit: FittedReranker, places: Ints) -> list[Choice]:
+    segments, bounds, choices = fit.objective.segments, fit.objective.bounds, []
+    for part in chunks(places.tolist(), lambda at: segments[at].work()):
+        batch, own = Batch([segments[at] for at in part]), fit.scores[ranges(bounds[part], np.diff(bounds)[part])]
+        choices += pick(batch.segments, model.with_ensemble(batch, own), model.engines, model.check())
+    return choices
+
+
+def _compare(
+    segments: Sequence[Segment], choices: _Picks, fit: FittedReranker, buffer: ReplayBuffer, slack: float
+) -> Trial:
+    if len(segments) < FEWEST_TO_TEST:
         return Trial(len(segments), {})
-    metrics = experience.recipe.metrics
-    objective = _rated(segments, experience) if by_people else metric_objective(segments, new.language, metrics)
-    picks = [objective.bounds[:-1] + _picks(model, segments) for model in (new, old)]
+    language, metrics = fit.model.language, buffer.settings.metrics
+    objective = _rated(segments, buffer) if fit.labels.by_ratings else metric_objective(segments, language, metrics)
+    picks = [objective.bounds[:-1] + np.array([choice.place for choice in own], np.int64) for own in choices]
     ours, theirs = (objective.statistics[own].sum(0) for own in picks)
-    scores = zip(objective.aims, objective.scores(ours), objective.scores(theirs), strict=True)
+    scores = zip(objective.criteria, objective.scores(ours), objective.scores(theirs), strict=True)
     error = np.std(objective.gains[picks[0]] - objective.gains[picks[1]]) / np.sqrt(len(segments))
     margin = round(float(objective.value(ours) - objective.value(theirs)), 9) / (float(error) + 1e-9)
-    return Trial(len(segments), {aim.label: float(one - other) for aim, one, other in scores}, margin)
+    return Trial(
+        len(segments),
+        {criterion.label: float(one - other) for criterion, one, other in scores},
+        margin,
+        margin >= -slack,
+    )
 
 
-def _rated(segments: Sequence[Segment], experience: Experience) -> Objective:
+def _rated(segments: Sequence[Segment], replay_buffer: ReplayBuffer) -> Objective:
     """The other judged segments come last. They only help to tell each rater's scale."""
     sources = {segment.source for segment in segments}
     others = [
-        one.evidence() for one in experience.records if one.segment.judgments and one.segment.source not in sources
+        one.evidence() for one in replay_buffer.entries if one.segment.judgments and one.segment.source not in sources
     ]
     ratings = Ratings([*segments, *others]).standard
     return rating_objective(segments, ratings[: sum(len(segment.texts) for segment in segments)])
 
 
-def _picks(model: Model, segments: Sequence[Segment]) -> list[int]:
-    blind = _blind(model, [segment.source for segment in segments])
-    return [choice.candidate or 0 for choice in choose_all(segments, blind)]
-
-
-def _blind(model: Model, sources: Sequence[str]) -> Model:
-    """With its memory of these sources hidden, and no language model, since that may know their references."""
-    memory, partners = model.consensus.memory, tuple(_blind(partner, sources) for partner in model.partners)
-    if memory:
-        kept = memory.neighbours.cosines(sources).max(0) < _SAME_SOURCE
-        memory = replace(memory, strengths=memory.strengths * kept, form=memory.form * kept[:, None])
-    return replace(model, consensus=replace(model.consensus, memory=memory, language_model=None), partners=partners)
+def _without_sources(model: Model, segments: Sequence[Segment]) -> Model:
+    """With its datastore of these sources hidden, and no language model, since that may know their references."""
+    datastore, ensemble = (
+        model.consensus.datastore,
+        tuple(_without_sources(member, segments) for member in model.ensemble),
+    )
+    if datastore and segments:
+        kept = datastore.neighbours.cosines([one.source for one in segments]).max(0) < _SAME_SOURCE
+        datastore = replace(datastore, weights=datastore.weights * kept, priors=datastore.priors * kept[:, None])
+    return replace(
+        model, consensus=replace(model.consensus, datastore=datastore, language_model=None), ensemble=ensemble
+    )

@@ -1,6 +1,5 @@
 """A model file's versions, kept in a folder beside it: MODEL.versions/1.model, 2.model ... and history.json."""
 
-import os
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,8 +8,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hexapla.base.atomic import write_atomically
-from hexapla.base.errors import InputError
+from hexapla.core.arguments import checked
+from hexapla.core.errors import InputError
+from hexapla.core.files import Location, write_atomically
 from hexapla.model.file import load_model, save_model, version_of
 from hexapla.model.learning.learn import Update
 from hexapla.model.model import Model
@@ -39,7 +39,8 @@ class _History(_Format, frozen=True):
 class Versions:
     """The model file and its history as they are now. Make another after any change by others."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    @checked
+    def __init__(self, path: Location) -> None:
         self.path = Path(path)
         self.folder = self.path.with_name(f"{self.path.name}.versions")
         self.in_use, self._history = self._read()  # the first is an id, or empty with no model file
@@ -48,6 +49,13 @@ class Versions:
     def all(self) -> tuple[Version, ...]:
         """Oldest first."""
         return self._history.versions
+
+    def listing(self) -> list[tuple[str, ...]]:
+        """Newest first: each one's number, id, time in UTC, state and note."""
+        return [
+            (str(one.number), one.id, f"{one.made:%Y-%m-%d %H:%M}", self._state(one), one.note)
+            for one in self.all[::-1]
+        ]
 
     def file_of(self, number: int) -> Path:
         return self.folder / f"{number}.model"
@@ -60,9 +68,12 @@ class Versions:
         number, rival = self._history.waiting or (0, None)
         return load_model(self.file_of(number)) if rival == self.in_use and self.file_of(number).exists() else None
 
+    @checked
     def add(self, update: Update) -> Version:
         """Keep the new version, and put it in use if it passed its trial."""
         self._keep_present()
+        if update.unlearned and not update.took_over:
+            self.add(Update(update.model, update.model, None, 0, update.news[:1]))
         number = len(self.all) + 1
         save_model(update.candidate, self.file_of(number))
         trial = f"Against the version before: {update.trial}." if update.trial else ""
@@ -73,14 +84,20 @@ class Versions:
         self._prune()
         return self.all[-1]
 
+    @checked
     def roll_back(self, number: int) -> None:
         """Put any kept version in use. Learning goes on from there, and later versions stay kept."""
         if not (1 <= number <= len(self.all) and self.file_of(number).exists()):
             raise InputError(f"{self.path}: no version {number} is kept; `hexapla learn --list` shows those that are")
-        load_model(self.file_of(number))  # a damaged one must not replace a sound one
+        load_model(self.file_of(number))  # a damaged one must not replace a good one
         self._keep_present()
         self._write(replace(self._history, waiting=None))
         self._use(number)
+
+    def _state(self, version: Version) -> str:
+        if version.id == self.in_use:
+            return "in use"
+        return "deleted" if not self.file_of(version.number).exists() else "held back" if version.held_back else "kept"
 
     def _read(self) -> tuple[str, _History]:
         in_use, file = version_of(self.path) if self.path.exists() else "", self.folder / "history.json"

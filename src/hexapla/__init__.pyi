@@ -1,0 +1,113 @@
+from .core.errors import InputError
+from .core.feedback import Feedback, Review
+from .core.languages import LanguagePair
+from .core.segment import Choice, Context, Judgment, Rejection, Segment, Span, make_corpus
+from .engines.engine import Job
+from .evaluation.evaluate import Evaluation, evaluate
+from .evaluation.report import as_html
+from .evaluation.results import Summary
+from .evaluation.text import as_text
+from .formats.corpus import Corpus
+from .formats.export import PairRows, write_export
+from .formats.glossaries import read_glossary
+from .formats.opening import open_corpus, read_corpus
+from .formats.output import write_choices
+from .formats.tables.table import Table
+from .gateway.launch import review, serve
+from .guards.glossary import Glossary
+from .localisation.job import Failure, FileJob, FileReport
+from .localisation.sample import MemorySample, fetch_candidates, sample_memory
+from .metrics.scoring import Score, Scorer, score
+from .metrics.significance import Difference
+from .model.export import export_pairs
+from .model.file import load_model, save_model
+from .model.learning.learn import Update, learn
+from .model.learning.trial import Trial
+from .model.learning.versions import Version, Versions
+from .model.model import Model
+from .model.training import train
+from .pipeline.checkup import EngineCheck, check_engines
+from .pipeline.combining import combine, route
+from .pipeline.config import Config, PairSettings, load_config
+from .pipeline.dispatcher import CostEstimate
+from .pipeline.options import Options, Result
+from .pipeline.translator import Translator
+from .routing.budget import Budget
+from .routing.features import RouterResources
+from .routing.router import RouterSettings
+from .selection.features import FeatureSettings
+from .selection.tournament.classifier import TournamentSettings
+from .store.forgetting import forget
+from .store.reviews import read_feedback
+from .store.spending import Spending
+
+__version__: str
+__all__ = [
+    "Budget",
+    "Choice",
+    "Config",
+    "Context",
+    "Corpus",
+    "CostEstimate",
+    "Difference",
+    "EngineCheck",
+    "Evaluation",
+    "Failure",
+    "FeatureSettings",
+    "Feedback",
+    "FileJob",
+    "FileReport",
+    "Glossary",
+    "InputError",
+    "Job",
+    "Judgment",
+    "LanguagePair",
+    "MemorySample",
+    "Model",
+    "Options",
+    "PairRows",
+    "PairSettings",
+    "Rejection",
+    "Result",
+    "Review",
+    "RouterResources",
+    "RouterSettings",
+    "Score",
+    "Scorer",
+    "Segment",
+    "Span",
+    "Spending",
+    "Summary",
+    "Table",
+    "TournamentSettings",
+    "Translator",
+    "Trial",
+    "Update",
+    "Version",
+    "Versions",
+    "as_html",
+    "as_text",
+    "check_engines",
+    "combine",
+    "evaluate",
+    "export_pairs",
+    "fetch_candidates",
+    "forget",
+    "learn",
+    "load_config",
+    "load_model",
+    "make_corpus",
+    "open_corpus",
+    "read_corpus",
+    "read_feedback",
+    "read_glossary",
+    "review",
+    "route",
+    "sample_memory",
+    "save_model",
+    "score",
+    "serve",
+    "train",
+    "write_choices",
+    "write_export",
+]

@@ -1,3 +1,0 @@
-"""The release. Asking the package's metadata for it would slow every command."""
-
-VERSION = "0.2.0"

@@ -1,1 +1,0 @@
-"""What fewer calls would lose on a corpus."""

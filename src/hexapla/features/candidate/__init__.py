@@ -1,1 +1,0 @@
-"""Numbers that describe a candidate, for the tournament and the human scorer."""

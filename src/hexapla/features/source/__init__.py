@@ -1,1 +1,0 @@
-"""Numbers that describe a source, for the router."""

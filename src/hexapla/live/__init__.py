@@ -1,1 +1,0 @@
-"""Translation through live engines: route, ask, guard, choose."""

@@ -1,1 +1,0 @@
-"""Files through the live pipeline: translating one, and making a corpus of a translation memory."""

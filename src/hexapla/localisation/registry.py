@@ -1,0 +1,82 @@
+"""The formats of documents, by the suffixes of their files."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from hexapla.core.errors import InputError
+from hexapla.formats.columns import SOURCE_NAMES, TARGET_NAMES
+from hexapla.formats.lines import PO, TMX, XLIFF, suffix_of
+from hexapla.formats.tables import is_table, read_table
+from hexapla.formats.xml import read_xml
+from hexapla.localisation.document import Document
+from hexapla.localisation.elements import name_of
+from hexapla.localisation.plain import TableFile, open_plain
+from hexapla.localisation.po import Po
+from hexapla.localisation.tmx import Tmx
+from hexapla.localisation.xliff1 import Xliff1
+from hexapla.localisation.xliff2 import Xliff2
+
+
+class DocumentFormat(NamedTuple):
+    suffixes: tuple[str, ...]
+    open: Callable[[Path, str], Document]  # given the encoding
+    bilingual: bool = False  # it keeps a source beside its translation: it can be translated in place, or be a memory
+
+
+def _open_xml(path: Path, _: str) -> Document:
+    """By its root, since .xml may be either."""
+    tree = read_xml(path)
+    name, version = name_of(tree.getroot()), tree.getroot().get("version", "")
+    if name == "tmx":
+        return Tmx(path, tree)
+    if name == "xliff" and version.startswith(("1.", "2.")):
+        return (Xliff1 if version.startswith("1.") else Xliff2)(path, tree)
+    found = f"<{name}>, version '{version}'" if version else f"<{name}>"
+    raise InputError(f"{path}: starts with {found}; give XLIFF 1.2 or 2.x, or TMX")
+
+
+# Each is written in its own format. Any other file is a table or lines of text, which can become each other.
+FORMATS = {
+    "PO": DocumentFormat(PO, Po, bilingual=True),
+    "XLIFF": DocumentFormat(XLIFF, _open_xml, bilingual=True),
+    "TMX": DocumentFormat(TMX, _open_xml, bilingual=True),
+}
+# Refused unless a format above has them. Line by line, their keys and syntax would be translated too.
+_NOT_PROSE = (
+    *(".json", ".arb", ".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".stringsdict", ".xcstrings"),
+    *(".resx", ".ts", ".ftl", ".html", ".htm", ".rtf", ".docx", ".pptx", ".odt", ".pdf", ".mo", ".tbx"),
+)
+
+
+def is_bilingual(path: Path) -> bool:
+    return any(kind.bilingual for kind in _formats_of(path))
+
+
+def open_document(path: Path, encoding: str = "utf-8", output: Path | None = None) -> Document:
+    """Also checks, before any engine is paid, that the document can be written to `output`."""
+    suffix, formats = suffix_of(path), _formats_of(path)
+    if not formats and suffix in _NOT_PROSE:
+        raise InputError(f"{path}: {suffix} files cannot be translated; export the text as XLIFF, PO or a table")
+    if output and not _can_write(formats, output):
+        raise InputError(f"{output}: {path.name} cannot be written in that format; end the name in {suffix or '.txt'}")
+    return formats[0].open(path, encoding) if formats else open_plain(path, encoding, bool(output and is_table(output)))
+
+
+def open_memory(path: Path, encoding: str = "utf-8") -> Document:
+    """A document that is only read, for the translations in it."""
+    if is_table(path):
+        return TableFile(path, read_table(path, encoding, SOURCE_NAMES), (*TARGET_NAMES, "reference", "ref"))
+    if not is_bilingual(path):
+        raise InputError(f"{path}: not a translation memory; give TMX, XLIFF, PO or a table with source and target")
+    return _formats_of(path)[0].open(path, encoding)
+
+
+def _formats_of(path: Path) -> list[DocumentFormat]:
+    return [kind for kind in FORMATS.values() if suffix_of(path) in kind.suffixes]
+
+
+def _can_write(formats: list[DocumentFormat], output: Path) -> bool:
+    if wanted := _formats_of(output):
+        return any(kind in wanted for kind in formats)
+    return not (formats and is_table(output))

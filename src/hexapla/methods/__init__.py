@@ -1,1 +1,0 @@
-"""Ways to pick, fuse and route. Each scores; none reads files."""

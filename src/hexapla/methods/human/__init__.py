@@ -1,1 +1,0 @@
-"""Learning what people prefer: their judgments on one scale, and a scorer trained on them."""

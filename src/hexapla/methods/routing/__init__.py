@@ -1,1 +1,0 @@
-"""Choosing engines from the source alone, before any of them is asked."""

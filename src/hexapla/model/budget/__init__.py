@@ -1,1 +1,0 @@
-"""Asking only the engines that are worth their cost."""

@@ -1,0 +1,116 @@
+"""The pipeline over stored candidates, for a corpus of any length: on all cores or on a cluster."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from hexapla.core.arguments import checked
+from hexapla.core.arrays import Floats, Ints
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
+from hexapla.core.parallel import chunks, map_in_order
+from hexapla.core.segment import Choice, Segment, engines_in, numbered
+from hexapla.guards.checks import Guard
+from hexapla.model.decision import choose_all, prefix_of, untrained_model
+from hexapla.model.model import Model
+from hexapla.pipeline.cluster import map_on_cluster
+from hexapla.routing.budget import Budget, select_within
+from hexapla.routing.router import fixed_preferences
+from hexapla.selection.ranking import pick
+from hexapla.selection.tournament.round_robin import round_robin
+from hexapla.text.batch import Batch
+
+
+@checked
+def combine(
+    segments: Iterable[Segment],
+    model: Model | None = None,
+    *,
+    fuse: bool = False,
+    budget: Budget | float | None = None,
+    spend: float | None = None,
+    match: str | None = None,
+    guards: Sequence[Guard] = (),
+    scheduler: str | None = None,
+) -> Iterator[Choice]:
+    """A choice for each segment, in order. A budget limits which outputs are read.
+
+    With the address of a Dask `scheduler`, its workers choose. The budget is kept here, so the result is the same.
+    """
+    rest, budget = iter(segments), Budget.of(budget, spend, match)
+    prefix = prefix_of(rest)
+    engines, segments = engines_in(prefix), chain(prefix, rest)
+    if model is None:
+        model = untrained_model([] if budget else prefix)  # under a budget, the prefix is not ours to read
+    elif prefix:
+        _tell_of_changes(model.engines, engines)
+    if budget:
+        segments = select_within(model.allocator(budget, engines), segments, model.check(guards))
+    mapper = partial(map_on_cluster, address=scheduler) if scheduler else map_in_order
+    return numbered(choose_all(segments, model, fuse=fuse, guards=guards, mapper=mapper))
+
+
+def _tell_of_changes(known: Sequence[str], present: Sequence[str]) -> None:
+    if missing := [name for name in known if name not in present]:
+        best = f", among them its best, {known[0]}" if missing[0] == known[0] else ""
+        log.warning(f"Missing engines of the model{best}: {', '.join(missing)}. Choosing among the rest.")
+    if new := [name for name in present if name not in known]:
+        log.warning(
+            f"Engines new to the model: {', '.join(new)}. Their votes count for little until you train on them."
+        )
+
+
+Verdicts = Mapping[tuple[str, str], float]  # how far one engine is ahead of another on a segment
+
+
+def combine_by_verdicts(
+    segments: Sequence[Segment], verdicts: Sequence[Verdicts], model: Model | None = None
+) -> Iterator[Choice]:
+    """A round robin whose matches an outside learner has called.
+
+    A pair with no verdict is a draw, and a segment with none is combined as usual.
+    """
+    cases = list(zip(segments, verdicts, strict=True))
+    usual = combine([segment for segment, own in cases if not own], model)
+    parts = chunks((case for case in cases if case[1]), lambda case: case[0].work())
+    decided = (choice for part in parts for choice in _decide(part, model or untrained_model()))
+    return numbered(next(decided if own else usual) for _, own in cases)
+
+
+def _decide(cases: Sequence[tuple[Segment, Verdicts]], model: Model) -> list[Choice]:
+    batch = Batch([segment for segment, _ in cases])
+    engines = list(map(str, batch.engines))
+
+    def ahead(a: int, b: int) -> float:
+        return cases[int(batch.segment_of[a])][1].get((engines[a], engines[b]), 0.0)
+
+    def comparator(first: Ints, second: Ints) -> Floats:
+        return np.array([ahead(a, b) - ahead(b, a) for a, b in zip(first, second, strict=True)])
+
+    return pick(batch.segments, round_robin(batch, comparator), model.engines, model.check())
+
+
+@checked
+def route(
+    sources: Iterable[str], model: Model, top: int = 1, engines: Collection[str] | None = None
+) -> Iterator[tuple[str, ...]]:
+    """For each source, its `top` most promising engines, best first. `engines` narrows the choice."""
+    router = model.router
+    known = router.engines if router else model.engines
+    if not known:
+        raise InputError("This model has no named engines to route to; train one on engines' outputs")
+    if top < 1:
+        raise InputError(f"--top {top} would name no engine; give 1 or more")
+    if unknown := [engine for engine in engines or () if engine not in known]:
+        raise InputError(f"The model has no engine '{unknown[0]}'; name some of {', '.join(known)}")
+    columns = [at for at, engine in enumerate(known) if not engines or engine in engines]
+    names = np.array(known, object)[columns]
+    log.info(router.summary() if router else f"Routing everything to {names[0]}: this model has no router.")
+
+    def rank(part: list[str]) -> list[tuple[str, ...]]:
+        preferences = router.preferences(part) if router else fixed_preferences(len(part), len(known))
+        return list(map(tuple, names[np.argsort(-preferences[:, columns], axis=1, kind="stable")[:, :top]].tolist()))
+
+    return chain.from_iterable(map_in_order(rank, chunks(sources, len)))

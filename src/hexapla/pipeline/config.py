@@ -1,0 +1,172 @@
+"""hexapla.toml: the engines, the settings of each language pair, and the gateway's."""
+
+import difflib
+import os
+import re
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from hexapla.core.arguments import checked
+from hexapla.core.errors import InputError
+from hexapla.core.files import Location
+from hexapla.core.languages import LanguagePair, check_trained_for, covers, parse_pair
+from hexapla.engines.engine import Engine, Job
+from hexapla.engines.registry import engine_type
+from hexapla.engines.service import Count, Price, Seconds
+from hexapla.engines.web import check_variable_name
+from hexapla.formats.lines import read_text
+from hexapla.model.file import load_model
+from hexapla.pipeline.options import DEFAULTS, Options
+from hexapla.routing.budget import Budget
+
+S = TypeVar("S", bound=Struct)
+_EXAMPLE = '[engines.rules] with type = "apertium" on the next line'
+
+
+class PairSettings(Struct, forbid_unknown_fields=True, frozen=True):
+    model: Path | None = None
+    glossary: Path | None = None
+    budget: Annotated[float, Meta(ge=1)] | None = None
+    fuse: bool = False
+    spend: Price | None = None
+    match: str | None = None
+
+
+class GatewaySettings(Struct, forbid_unknown_fields=True, frozen=True):
+    keys_env: str = "HEXAPLA_KEYS"  # the variable that holds clients' keys, separated by commas
+    origins: tuple[str, ...] = ()  # web pages that may call the gateway
+    monthly_cap: Price | None = None
+    deadline: Seconds = 8  # DeepL's client gives up after ten
+    request_bytes: Count = 1_000_000
+    request_texts: Count = 1_000
+    requests_per_second: Count = 2_000  # for each key, or for all clients where there are no keys
+    requests_in_flight: Count = 1_000
+    record: bool = True  # keep traffic for review and learning
+
+    def __post_init__(self) -> None:
+        check_variable_name(self.keys_env)
+        if not all(re.fullmatch(r"[a-z][a-z-]*://[^/\s*]+", origin) for origin in self.origins):
+            raise ValueError('write each of origins like "https://app.example.org", with no path or wildcard')
+
+    def client_keys(self) -> list[str]:
+        return os.environ.get(self.keys_env, "").replace(",", " ").split()
+
+
+class Config(Struct, frozen=True):
+    engines: dict[str, Engine]  # in the user's order of preference
+    data: Path = Path(".hexapla")  # the folder of everything stored
+    cache: bool = True
+    pairs: dict[LanguagePair, PairSettings] = msgspec.field(default_factory=dict)
+    gateway: GatewaySettings = GatewaySettings()
+
+    def secrets(self) -> list[str]:
+        return [secret for engine in self.engines.values() for secret in engine.secrets()]
+
+    def is_paid(self) -> bool:
+        return any(engine.most_cost("A text", Job("en", "de")) for engine in self.engines.values())
+
+    def named_pair(self, pair: LanguagePair) -> LanguagePair | None:
+        """The entry of `pairs` that applies: en-de also serves en-GB:de-DE."""
+        return pair if pair in self.pairs else next((named for named in self.pairs if covers(named, pair)), None)
+
+    def pair(self, pair: LanguagePair) -> PairSettings:
+        named = self.named_pair(pair)
+        return self.pairs[named] if named else PairSettings()
+
+    @checked
+    def options(self, pair: LanguagePair | str, given: Options = DEFAULTS, encoding: str = "utf-8") -> Options:
+        """The options `given`, and the pair's own model, glossary, budget and fusion where they name none."""
+        from hexapla.formats.glossaries import read_glossary  # Babel and lxml take long to import
+
+        pair = parse_pair(pair)
+        own = self.pair(pair)
+        model = given.model or (load_model(own.model) if own.model else None)
+        check_trained_for(model.language if model else None, pair, "The model" if given.model else str(own.model))
+        glossary = given.glossary or (read_glossary(own.glossary, pair, encoding) if own.glossary else None)
+        budget = given.budget or Budget.of(own.budget, own.spend, own.match)
+        return replace(given, model=model, glossary=glossary, budget=budget, fuse=given.fuse or own.fuse)
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    engines: dict[str, Any] = msgspec.field(default_factory=dict)
+    data: Path = Path(".hexapla")
+    cache: bool = True
+    pairs: dict[str, Any] = msgspec.field(default_factory=dict)
+    gateway: Any = msgspec.field(default_factory=dict)
+
+
+@checked
+def load_config(file: Location | None = None) -> Config:
+    """Read hexapla.toml, or the file given. Paths in it start from its own folder."""
+    path = Path(file or "hexapla.toml")
+    if not path.exists():
+        raise InputError(f"{path}: no such file; name your engines in it, such as {_EXAMPLE}")
+    text = read_text(path, "utf-8")
+    try:
+        settings = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:  # a number too long, or nesting too deep, is no TOMLDecodeError
+        raise InputError(f"{path}: this is not valid TOML: {error}") from None
+    try:
+        return _config(settings, path.absolute().parent)
+    except _SettingError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+class _SettingError(Exception):
+    """A message that still lacks the file's name."""
+
+
+def _config(table: dict[str, Any], folder: Path) -> Config:
+    file = _checked(table, _File, "at the top", folder)
+    if not file.engines:
+        raise _SettingError(f"it names no engine; add one, such as {_EXAMPLE}")
+    engines = {name: _engine(name, settings, folder) for name, settings in file.engines.items()}
+    pairs = {_pair(name): _checked(one, PairSettings, f"[pairs.{name}]", folder) for name, one in file.pairs.items()}
+    gateway = _checked(file.gateway, GatewaySettings, "[gateway]", folder)
+    return Config(engines, folder / file.data, file.cache, pairs, gateway)
+
+
+def _pair(name: str) -> LanguagePair:
+    try:
+        return parse_pair(name)
+    except InputError as error:
+        raise _SettingError(f"[pairs.{name}]: {error}") from None
+
+
+def _engine(name: str, table: Any, folder: Path) -> Engine:
+    place = f"[engines.{name}]"
+    if not isinstance(table, dict):
+        raise _SettingError(f"[engines]: each engine needs a table of its own, such as {_EXAMPLE}")
+    settings = dict(table)
+    try:
+        kind = engine_type(str(settings.pop("type", "")))
+    except ValueError as error:
+        raise _SettingError(f"{place}: {error}") from None
+    engine = _checked(settings, kind, place, folder)
+    engine.folder = folder
+    return engine
+
+
+def _checked(table: Any, shape: type[S], place: str, folder: Path) -> S:
+    known = shape.__struct_fields__
+    for name in table if isinstance(table, dict) else ():
+        if name not in known:
+            close = ["key_env"] if "key" in name and "key_env" in known else difflib.get_close_matches(name, known, 1)
+            cure = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(known)}"
+            raise _SettingError(f"{place}: there is no setting '{name}'; {cure}")
+    try:
+        return msgspec.convert(table, shape, dec_hook=lambda _, value: folder / _expanded(value))
+    except msgspec.ValidationError as error:
+        raise _SettingError(f"{place}: {str(error).replace('`$.', '`')}") from None
+
+
+def _expanded(path: str) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path} starts in no user's home; write the path in full") from None

@@ -1,0 +1,152 @@
+"""The first two stages, with live engines: route, fetch, and route again on what came back."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from hexapla.core.languages import LanguagePair
+from hexapla.core.segment import Markup, Segment
+from hexapla.engines.engine import Engine, Formality, Job, Terms
+from hexapla.engines.service import EngineError
+from hexapla.guards.glossary import Glossary
+from hexapla.pipeline.dispatcher import PendingCall, Request
+from hexapla.pipeline.options import spaced_like
+
+Submitters = Mapping[str, Callable[[Sequence[Segment]], list[PendingCall]]]
+Route = Callable[[Sequence["Fetch"]], Sequence[Collection[str]]]  # the engines to ask next, for each segment
+
+
+class Fetch:
+    """One segment, and its call to each engine that was asked."""
+
+    def __init__(self, asked: Segment) -> None:
+        self.asked = asked
+        self.calls: dict[str, PendingCall] = {}
+
+    def answered(self) -> bool:
+        return any(call.text for call in self.calls.values())
+
+    def pending(self) -> list[PendingCall]:
+        return [call for call in self.calls.values() if not call.done]
+
+    def errors(self, failed: Sequence[str]) -> dict[str, str]:
+        """For the engines that had not answered when the segment was made, though they may have since."""
+        return {name: self.calls[name].error or "no answer by the deadline" for name in failed}
+
+    def segment(self) -> Segment:
+        """Engines never see the white space around a source; every candidate gets it back."""
+        source = self.asked.source
+        texts = {name: call.text for name, call in sorted(self.calls.items()) if call.text}
+        if source != source.strip():
+            texts = {name: spaced_like(source, text) for name, text in texts.items()}
+        failed = tuple(name for name in self.calls if name not in texts)
+        return self.asked._replace(texts=tuple(texts.values()), engines=tuple(texts), failed=failed)
+
+    def claim_cost(self) -> float:
+        """A shared call is charged to the first segment that claims it."""
+        cost = sum(call.cost for call in self.calls.values())
+        for call in self.calls.values():
+            call.cost = 0
+        return cost
+
+
+async def fetch_all(
+    segments: Sequence[Segment], submitters: Submitters, route: Route, deadline: float | None
+) -> list[Fetch]:
+    """Those that the route leaves with no candidate go down `submitters` in order."""
+    fetches = [Fetch(asked) for asked in segments]
+    active = with_text = [fetch for fetch in fetches if fetch.asked.source.strip()]
+    end = deadline and time.monotonic() + deadline
+    try:
+        while (end is None or time.monotonic() < end) and (active := _submit_round(active, route, submitters)):
+            await _all_answers(active, end and end - time.monotonic())
+        await asyncio.gather(*(_fall_back(fetch, submitters, deadline) for fetch in with_text if not fetch.answered()))
+        return fetches
+    finally:
+        for fetch in fetches:
+            for call in fetch.calls.values():
+                call.waiters -= 1
+
+
+def _submit_round(fetches: Sequence[Fetch], route: Route, submitters: Submitters) -> list[Fetch]:
+    """One round. Returns the fetches that wanted something."""
+    wanted = [(fetch, names) for fetch, names in zip(fetches, route(fetches), strict=True) if names]
+    segments: dict[str, list[Segment]] = defaultdict(list)
+    for fetch, names in wanted:
+        for name in names:
+            segments[name].append(fetch.asked)
+    calls = {name: iter(submitters[name](own)) for name, own in segments.items()}
+    for fetch, names in wanted:
+        for name in names:
+            fetch.calls[name] = next(calls[name])
+    return [fetch for fetch, _ in wanted]
+
+
+async def _fall_back(fetch: Fetch, submitters: Submitters, patience: float | None) -> None:
+    """Ask one more engine whenever the others have failed or kept us waiting, until one answers."""
+    for name in [name for name in submitters if name not in fetch.calls]:
+        [fetch.calls[name]] = submitters[name]([fetch.asked])
+        await _first_answer(fetch, patience)
+        if fetch.answered():
+            return
+    await _first_answer(fetch, None)
+
+
+async def _first_answer(fetch: Fetch, timeout: float | None) -> None:
+    while fetch.pending() and not fetch.answered():
+        futures = [call.future() for call in fetch.pending()]
+        done, _ = await asyncio.wait(futures, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+        if not done:
+            return
+
+
+async def _all_answers(fetches: Sequence[Fetch], timeout: float | None) -> None:
+    """From the back: once the last segment has its answers, so have most of the others."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout):
+            for fetch in reversed(fetches):
+                if pending := fetch.pending():
+                    await asyncio.wait([call.future() for call in pending])
+
+
+def job_for(engine: Engine, pair: LanguagePair, formality: Formality, guessed_source: bool) -> Job:
+    """What a whole run shares. Raises `EngineError` if the engine cannot serve it."""
+    if formality in ("more", "less") and "formality" not in engine.takes:
+        raise EngineError(f"it has no formality setting; prefer_{formality} would let it answer anyway")
+    source, target = engine.codes_for(pair)
+    detects = guessed_source and "detection" in engine.takes
+    formality = formality if "formality" in engine.takes else "default"
+    return Job("" if detects else source, target, formality=formality)
+
+
+def requests_for(
+    engine: Engine, key_of: Callable[..., bytes], job: Job, glossary: Glossary | None, segments: Iterable[Segment]
+) -> list[Request]:
+    glossary = glossary if engine.takes & {"terms", "glossary"} else None
+    jobs: dict[tuple[Markup, str, Terms], Job] = {}
+    requests = []
+    for segment in segments:
+        text, markup = segment.source.strip(), segment.markup
+        context = segment.context.notes if "context" in engine.takes else ""
+        # Only the terms in this text count, so that editing a glossary does not void the whole cache.
+        terms = glossary.terms_in(text) if glossary else ()
+        if (kind := (markup, context, terms)) not in jobs:
+            jobs[kind] = _with_terms(job._replace(markup=markup, context=context), engine, terms, glossary)
+        key = key_of(job.source, job.target, markup, job.formality, context, terms, text)
+        requests.append(Request(text, jobs[kind], key))
+    return requests
+
+
+def _with_terms(job: Job, engine: Engine, terms: Terms, glossary: Glossary | None) -> Job:
+    if not (glossary and terms):
+        return job
+    return job._replace(terms=terms) if "terms" in engine.takes else job._replace(glossary=_entries(glossary))
+
+
+@lru_cache(16)
+def _entries(glossary: Glossary) -> frozenset[tuple[str, str]]:
+    """Of several translations for one term, the first."""
+    return frozenset(dict(reversed(glossary.terms)).items())

@@ -1,0 +1,75 @@
+"""How to translate, and what comes of it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import InitVar, dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hexapla.core.arguments import checked_fields
+from hexapla.core.segment import Choice, Segment
+from hexapla.engines.engine import Formality
+from hexapla.guards.checks import Check, Guard
+from hexapla.guards.glossary import Glossary
+from hexapla.model.decision import untrained_model
+from hexapla.model.model import Model
+from hexapla.routing.budget import Budget
+from hexapla.selection.ranking import rankings
+
+PREFERRING: dict[str, Formality] = {"more": "prefer_more", "less": "prefer_less"}  # rules out no engine
+
+
+@checked_fields
+@dataclass(frozen=True)
+class Options:
+    model: Model | None = None
+    budget: Budget | float | None = None  # a number is of calls for each segment, on average
+    fuse: bool = False
+    formality: Formality = "default"  # "more" and "less" rule out the engines that cannot obey
+    glossary: Glossary | None = None
+    guards: Sequence[Guard] = ()
+    engines: Collection[str] | None = None  # the only ones that may be asked
+    deadline: float | None = None  # seconds, after which the candidates so far have to do
+    first_only: bool = False  # ask one engine, and the next only if it fails
+    guessed_source: bool = False  # engines that detect the language themselves are left to do so
+    spend: InitVar[float | None] = None  # the other two ways to write a budget
+    match: InitVar[str | None] = None
+
+    def __post_init__(self, spend: float | None, match: str | None) -> None:
+        object.__setattr__(self, "budget", Budget.of(self.budget, spend, match))
+
+    @property
+    def all_guards(self) -> tuple[Guard, ...]:
+        return (*self.guards, *filter(None, [self.glossary]))
+
+    @cached_property
+    def check(self) -> Check:
+        return (self.model or untrained_model()).check(self.all_guards)
+
+    def ranking(self, result: "Result") -> Iterator[Choice]:
+        """The choice, and then all its candidates in the order in which `combine` would fall back on them."""
+        if result.segment.texts:
+            yield result.choice
+            engines = self.model.engines if self.model else ()
+            [ranking] = rankings([result.segment], np.array(result.choice.scores), engines, self.check)
+            yield from (choice for choice in ranking if choice.text != result.choice.text)
+
+
+DEFAULTS = Options()
+
+
+class Result(NamedTuple):
+    segment: Segment
+    choice: Choice
+    cost: float  # of the calls made for it; nothing for a cached or shared answer
+    errors: Mapping[str, str]  # why each failed engine failed
+
+    @property
+    def translated(self) -> bool:
+        return bool(self.segment.texts) or not self.segment.source.strip()
+
+
+def spaced_like(source: str, text: str) -> str:
+    """The text with the white space that is around the source, which is not blank."""
+    return source[: -len(source.lstrip())] + text + source[len(source.rstrip()) :]

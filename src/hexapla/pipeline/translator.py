@@ -1,0 +1,221 @@
+"""The pipeline over live engines, behind `hexapla translate` and the gateway."""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any, Self, TypeVar
+
+from hexapla.core.arguments import checked
+from hexapla.core.console import progress
+from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, parse_pair
+from hexapla.core.limits import SEGMENT_CHARACTERS
+from hexapla.core.parallel import CHUNK_CHARACTERS, CORES, run_blocking
+from hexapla.core.segment import Choice, Segment
+from hexapla.engines.engine import Formality, Job
+from hexapla.engines.service import EngineError
+from hexapla.model.decision import PREFIX_CHARACTERS, choose_all, text_size, untrained_model
+from hexapla.model.model import Model
+from hexapla.pipeline.config import Config
+from hexapla.pipeline.dispatcher import CostEstimate, Dispatcher, PendingCall, Request
+from hexapla.pipeline.fetching import Fetch, Route, fetch_all, job_for, requests_for
+from hexapla.pipeline.options import DEFAULTS, Options, Result
+from hexapla.routing.budget import Allocator, Budget
+from hexapla.store.cache import Cache
+from hexapla.store.spending import Spending
+
+T = TypeVar("T")
+CHUNK_SEGMENTS = 400  # waited for together
+CHUNKS_A_TURN = 25  # queued before any call may leave, so that batches are full
+INLINE_CHARACTERS = 5_000  # choosing among so few takes less time than handing them to a thread
+# Chosen at once, while later segments are still being asked for: enough for every core, and for an untrained model.
+PIECE_CHARACTERS = max(4 * CORES * CHUNK_CHARACTERS, PREFIX_CHARACTERS)
+
+_NO_MODEL = untrained_model()
+
+Sources = Iterable[Segment | str]
+
+
+class Translator:
+    """Use it from one thread: either through the plain methods, or through the `_async` ones on one event loop."""
+
+    @checked
+    def __init__(
+        self, config: Config, *, cache: bool = True, max_cost: float | None = None, spending: Spending | None = None
+    ) -> None:
+        self.config = config
+        self.spending = spending or Spending(max_cost)
+        self._cache = Cache(config.data) if cache and config.cache else None
+        secrets = config.secrets()
+        self.dispatchers = {
+            name: Dispatcher(name, engine, self._cache, self.spending, secrets)
+            for name, engine in config.engines.items()
+        }
+        self._threads = ThreadPoolExecutor(CORES)  # kept, since the allocator holds on to memory for each new one
+        self._allocators: dict[LanguagePair, tuple[object, Allocator]] = {}
+        self._jobs = lru_cache(256)(self._find_jobs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(wait=False)
+        if self._cache:
+            self._cache.close()
+
+    @property
+    def calls(self) -> Counter[str]:
+        return +Counter({name: dispatcher.counts["calls"] for name, dispatcher in self.dispatchers.items()})
+
+    def translate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Result]:
+        """One result for each item, in order."""
+        return self._run(self.translate_async(items, pair, options))
+
+    def fetch(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
+        """Every engine's candidates and no choice, as training needs them."""
+        return self._run(self.fetch_async(items, pair, options))
+
+    @checked
+    def estimate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[CostEstimate]:
+        """What `translate` would ask, found without a call. Under a budget it asks less."""
+        jobs, asked = self.jobs(pair, options), [item for item in _as_segments(items) if item.source.strip()]
+        names = _first_round(list(jobs), options)
+        return [self.dispatchers[name].estimate(self._requests(name, jobs[name], options, asked)) for name in names]
+
+    def jobs(self, pair: LanguagePair | str, options: Options = DEFAULTS) -> dict[str, Job]:
+        """The engines that can serve a pair, in the configuration's order. It is an error if none can."""
+        return self._jobs(parse_pair(pair), options.formality, options.guessed_source, tuple(options.engines or ()))
+
+    @checked
+    async def translate_async(
+        self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS
+    ) -> list[Result]:
+        """With no model, one is made from the same prefix as in `combine`."""
+        model = options.model or (_NO_MODEL if options.budget or options.first_only else None)
+        results: list[Result] = []
+        async with aclosing(self._fetched(_as_segments(items), parse_pair(pair), options)) as fetched:
+            async for fetches, segments in _pieces(fetched):
+                model = model or await asyncio.to_thread(untrained_model, segments)
+                choices = iter(await self._choose([one for one in segments if one.texts], model, options))
+                for fetch, segment in zip(fetches, segments, strict=True):
+                    blank = "" if segment.source.strip() else segment.source  # a blank comes back as it is
+                    choice = (next(choices) if segment.texts else Choice(blank))._replace(segment=len(results) + 1)
+                    results.append(Result(segment, choice, fetch.claim_cost(), fetch.errors(segment.failed)))
+        return results
+
+    @checked
+    async def fetch_async(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
+        everything = replace(options, model=None, budget=None, first_only=False)
+        async with aclosing(self._fetched(_as_segments(items), parse_pair(pair), everything)) as chunks:
+            return [fetch.segment() async for chunk in chunks for fetch in chunk]
+
+    async def finish(self, grace: float = 0) -> None:
+        """End the calls and connections of the running event loop."""
+        await asyncio.gather(*(dispatcher.close(grace) for dispatcher in self.dispatchers.values()))
+
+    async def _fetched(
+        self, items: list[Segment], pair: LanguagePair, options: Options
+    ) -> AsyncGenerator[list[Fetch], None]:
+        """The items with their candidates, a chunk at a time. All are queued at once, so repeats share a call."""
+        jobs = self.jobs(pair, options)
+        stalled = [name for name in jobs if options.deadline and self.dispatchers[name].stalled(options.deadline)]
+        ready = [name for name in jobs if name not in stalled]
+        submitters = {name: self._submitter(name, jobs[name], options) for name in (*ready, *stalled)}
+        fetch_chunk = partial(
+            fetch_all, submitters=submitters, route=self._route(pair, ready, options), deadline=options.deadline
+        )
+        # A budget is spent in the order of asking, which must not depend on who answers first.
+        if options.budget or len(items) <= CHUNK_SEGMENTS:
+            yield await fetch_chunk(items)
+            return
+        tasks: deque[asyncio.Task[list[Fetch]]] = deque()
+        try:
+            for start in range(0, len(items), CHUNK_SEGMENTS):
+                tasks.append(asyncio.create_task(fetch_chunk(items[start : start + CHUNK_SEGMENTS])))
+                if len(tasks) % CHUNKS_A_TURN == 0:
+                    await asyncio.sleep(0.001)
+            for _ in progress(range(len(tasks)), "Translating", len(tasks), "chunk"):
+                yield await tasks.popleft()
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    def _find_jobs(
+        self, pair: LanguagePair, formality: Formality, guessed: bool, only: Sequence[str]
+    ) -> dict[str, Job]:
+        if unknown := [name for name in only if name not in self.dispatchers]:
+            raise InputError(f"No engine is named {unknown[0]}; the configuration has {', '.join(self.dispatchers)}")
+        jobs, reasons = {}, []
+        for name in (name for name in self.dispatchers if not only or name in only):
+            try:
+                jobs[name] = job_for(self.config.engines[name], pair, formality, guessed)
+            except EngineError as error:
+                reasons.append(f"{name}: {error.reason}")
+        if not jobs:
+            raise InputError(f"No engine translates {pair}. {'. '.join(reasons)}")
+        return jobs
+
+    def _requests(self, name: str, job: Job, options: Options, segments: Iterable[Segment]) -> list[Request]:
+        return requests_for(self.config.engines[name], self.dispatchers[name].key, job, options.glossary, segments)
+
+    def _submitter(self, name: str, job: Job, options: Options) -> Callable[[Sequence[Segment]], list[PendingCall]]:
+        return lambda segments: self.dispatchers[name].submit(self._requests(name, job, options, segments))
+
+    def _route(self, pair: LanguagePair, ready: list[str], options: Options) -> Route:
+        names, budget = _first_round(ready, options), Budget.of(options.budget)
+        if not budget or not names:
+            return lambda fetches: [() if fetch.calls else names for fetch in fetches]
+        terms = options.model or _NO_MODEL, budget, names
+        if pair not in self._allocators or self._allocators[pair][0] != terms:  # what was spent counts across calls
+            self._allocators[pair] = terms, terms[0].allocator(budget, names)
+        allocator = self._allocators[pair][1]
+        return lambda fetches: allocator.next_engines([fetch.segment() for fetch in fetches], options.check)
+
+    async def _choose(self, segments: Sequence[Segment], model: Model, options: Options) -> list[Choice]:
+        choices = partial(choose_all, segments, model, fuse=options.fuse, guards=options.all_guards)
+        if sum(map(Segment.size, segments)) < INLINE_CHARACTERS:
+            return list(choices(mapper=map))
+        return await asyncio.to_thread(lambda: list(choices(mapper=self._threads.map)))
+
+    def _run(self, work: Coroutine[Any, Any, T]) -> T:
+        async def to_the_end() -> T:
+            try:
+                return await work
+            finally:
+                await self.finish()
+
+        return run_blocking(to_the_end())
+
+
+def _as_segments(texts: Sources) -> list[Segment]:
+    """With no candidates: those are the engines' to give."""
+    segments = [Segment(one) if isinstance(one, str) else one.only(()) if one.texts else one for one in texts]
+    for number, segment in enumerate(segments, 1):
+        if len(segment.source) > SEGMENT_CHARACTERS:
+            raise InputError(f"Text {number} has more than {SEGMENT_CHARACTERS:,} characters; split it")
+    return segments
+
+
+def _first_round(names: list[str], options: Options) -> list[str]:
+    """An engine that the model never met is asked only when the others have failed."""
+    if options.first_only:
+        return names[:1]
+    return [name for name in names if options.model and name in options.model.engines] or names
+
+
+async def _pieces(fetched: AsyncIterable[list[Fetch]]) -> AsyncIterator[tuple[list[Fetch], list[Segment]]]:
+    fetches, segments, size = list[Fetch](), list[Segment](), 0
+    async for chunk in fetched:
+        new = [fetch.segment() for fetch in chunk]
+        fetches += chunk
+        segments += new
+        size += sum(map(text_size, new))
+        if size >= PIECE_CHARACTERS:
+            yield fetches, segments
+            fetches, segments, size = [], [], 0
+    if fetches:
+        yield fetches, segments

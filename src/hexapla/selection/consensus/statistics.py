@@ -1,0 +1,184 @@
+"""Fitting all of the consensus but its networks: vote weights, the datastore and the utility weights.
+
+Without references there are only votes, weighted by what the outputs themselves show of each engine. With them, each
+pass lays the blocks out anew, as holding all their n-gram tables would take 50 times the memory of their text.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial, reduce
+from itertools import chain, compress
+
+import numpy as np
+from msgspec.structs import replace
+
+from hexapla.core.arrays import Floats, Ints, bounds_of, owners_of
+from hexapla.core.parallel import map_in_order
+from hexapla.core.segment import Segment
+from hexapla.selection.consensus.datastore import (
+    Datastore,
+    EnginePriorRegression,
+    NgramOutcomes,
+    index_outcomes,
+    ngram_outcomes,
+)
+from hexapla.selection.consensus.index import index_sources
+from hexapla.selection.consensus.scorer import CHARACTER_COUNT, WORD_COUNT, Consensus, UtilityWeights, match_counts
+from hexapla.selection.consensus.votes import Voters, Votes, count_votes, ngram_levels, voters_in
+from hexapla.selection.objective import Objective
+from hexapla.text.batch import WORD_ORDERS, Batch
+from hexapla.text.language_model import LanguageModel, train_language_model
+from hexapla.text.tokens import WORDS
+
+
+def fit_statistics(
+    blocks: Sequence[Sequence[Segment]], gains: Floats, weights: Floats
+) -> tuple[Consensus, list[Consensus]]:
+    """From every block, and without each.
+
+    The segments' `weights` down-weight what they show of the engines. What they show of the references' wording stays.
+    """
+    segments, bounds = list(chain.from_iterable(blocks)), bounds_of(map(len, blocks))
+    names, sizes = voters_in(segments), np.array([len(segment.texts) for segment in segments])
+    counts = list(map_in_order(partial(_weighted_vote_counts, names), blocks, np.split(weights, bounds[1:-1])))
+    voters = reduce(Voters.plus, counts)
+    outcomes, matches, authors = zip(
+        *map_in_order(partial(_reference_matches, voters), blocks, bounds.tolist()), strict=True
+    )
+    ngrams = tuple(map(index_outcomes, zip(*outcomes, strict=True)))
+    sources, visible = [segment.source for segment in segments], np.ones(len(segments), np.float32)
+    neighbours, by_voter = index_sources(sources), _by_voter(gains, np.concatenate(authors), sizes, len(names))
+    priors = EnginePriorRegression(neighbours.cosines(sources), neighbours.sizes(), by_voter, weights)
+    datastore = Datastore(visible, neighbours, ngrams, priors.coefficients)
+    utility = fit_utility_weights(np.vstack(matches), gains, sizes)
+
+    def without(block: int) -> Consensus:
+        hidden = owners_of(bounds) == block
+        out_of_fold = replace(datastore, weights=visible * ~hidden, priors=priors.without(hidden))
+        return Consensus(voters.plus(counts[block], -1), utility, out_of_fold)
+
+    return Consensus(voters, utility, datastore), list(map(without, range(len(blocks))))
+
+
+def _reference_matches(
+    voters: Voters, segments: Sequence[Segment], first: int = 0
+) -> tuple[list[NgramOutcomes], Floats, Ints]:
+    """What the references show of each level's n-grams; and each candidate's real `match_counts`, and its voter."""
+    batch = Batch(segments, with_references=True)
+    votes = voters.votes(batch)
+    levels = ngram_levels(batch, votes)
+    matches = match_counts(batch, levels, [level.hits(batch).astype(np.float64) for level in levels])
+    return [ngram_outcomes(batch, level, first) for level in levels], matches, votes.voters
+
+
+def reference_language_model(segments: Iterable[Segment]) -> LanguageModel:
+    return train_language_model(WORDS([reference for segment in segments for reference in segment.references]))
+
+
+def _by_voter(gains: Floats, voters: Ints, sizes: Ints, voter_count: int) -> Floats:
+    """[segment, voter]: the mean gain, or NaN where it did not vote."""
+    cells = (np.repeat(np.arange(len(sizes)), sizes) * voter_count + voters)[voters >= 0]
+    sums, counts = (np.bincount(cells, x, len(sizes) * voter_count) for x in (gains[voters >= 0], None))
+    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan).reshape(len(sizes), voter_count)
+
+
+def _weighted_vote_counts(names: tuple[str, ...], segments: Sequence[Segment], weights: Floats) -> Voters:
+    """Counts are by the batch, so down-weighted and fresh segments are counted apart."""
+    votes = Voters(names, *np.zeros((2, len(names) + 1, len(names) + 1)))
+    for weight in np.unique(weights):
+        batch = Batch(list(compress(segments, weights == weight)), with_references=True)
+        votes = votes.plus(count_votes(batch, names), weight)
+    return votes
+
+
+# All in units of what a matched word earns.
+_PENALTY_STEPS = np.linspace(-0.6, 0.4, 41)
+_TEMPERATURE = 0.1
+_SPLICE_PENALTIES = 0.15, 0.32  # outside these, splices drift longer or shorter than what they replace
+
+
+def fit_utility_weights(counts: Floats, gains: Floats, sizes: Ints) -> UtilityWeights:
+    """Regress candidates' gains on their real matches and lengths, within segments. Rewards cannot be negative."""
+    from scipy.optimize import lsq_linear
+
+    bounds = bounds_of(sizes)
+    table = np.column_stack([counts, gains])
+    table -= (np.add.reduceat(table, bounds[:-1]) / sizes[:, None])[owners_of(bounds)]
+    scale, ridge = np.sqrt(np.mean(table[:, :-1] ** 2, axis=0)) + 1e-9, np.eye(table.shape[1] - 1)
+    x, y = np.vstack([table[:, :-1] / scale, ridge]), np.append(table[:, -1], np.zeros(len(ridge)))
+    lowest = [*[0] * (len(ridge) - 2), -np.inf, -np.inf]
+    *rewards, for_word, for_character = (lsq_linear(x, y, (lowest, np.inf)).x / scale).tolist()
+    words, trigrams = tuple(rewards[:WORD_ORDERS]), tuple(rewards[WORD_ORDERS:])
+    unit = sum(words) + sum(trigrams) * float(counts[:, -1].sum() / max(counts[:, -2].sum(), 1)) + 1e-9
+    return UtilityWeights(words, trigrams, -for_word, -for_character, 0.0, unit)
+
+
+def tune_word_penalty(
+    utility: UtilityWeights, expected_counts: Floats, objective: Objective, counted: Floats
+) -> UtilityWeights:
+    """Set the word penalty by held-out expected counts of the segments that count 1.
+
+    BLEU's brevity penalty is a kink that no line can follow. Choices are softened, so that the search sees less noise.
+    """
+    owners, unit = objective.segment_of, utility.unit
+
+    def value(trial: UtilityWeights) -> float:
+        scores = expected_counts @ trial.terms() / (_TEMPERATURE * unit)
+        odds = np.exp(scores - np.maximum.reduceat(scores, objective.bounds[:-1])[owners])
+        return round(
+            float(objective.value((odds * (counted / np.bincount(owners, odds))[owners]) @ objective.statistics)), 6
+        )
+
+    steps = np.array(sorted(_PENALTY_STEPS, key=abs))  # a tie goes to the least change
+    penalties = utility.word_penalty + unit * steps
+    utility = max((replace(utility, word_penalty=penalty) for penalty in penalties.tolist()), key=value)
+    word_length = expected_counts[:, CHARACTER_COUNT].sum() / max(expected_counts[:, WORD_COUNT].sum(), 1)
+    penalty = (utility.word_penalty + utility.character_penalty * word_length) / unit
+    return replace(utility, splice_penalty=float(np.clip(penalty, *_SPLICE_PENALTIES) - penalty) * unit)
+
+
+# Usual spreads among engines, and what one spread adds to the logarithm of an engine's weight.
+_KNOWN_SPREAD, _LENGTH_SPREAD, _TRUST = 0.05, 0.012, 0.3
+_MOST_SPREADS = 3
+_HALF_SURE = 50  # segments
+
+
+def untrained_consensus(segments: Sequence[Segment]) -> Consensus:
+    names, batch = voters_in(segments), Batch(segments)
+    if not names:
+        return Consensus(Voters(names, *np.zeros((2, 1, 1))), _default_weights(5))
+    voters = count_votes(batch, names)
+    signs = _quality_signs(batch, voters.votes(batch), len(names)) * len(segments) / (len(segments) + _HALF_SURE)
+    word_length = (len(batch.characters.keys) + 5) / (len(batch.words.keys) + 1)
+    return Consensus(replace(voters, priors=np.exp(_TRUST * signs).round(6)), _default_weights(word_length))
+
+
+def _default_weights(word_length: float) -> UtilityWeights:
+    """A word earns 1 when all agree on it, and costs nearly half of that."""
+    return UtilityWeights((0.15,) * 4, (0.2 / word_length,) * 2, 0.45, 0.0, 0.0, 1.0)
+
+
+def _quality_signs(batch: Batch, votes: Votes, count: int) -> Floats:
+    """Agreement favours the mediocre. Two signs tell a good engine that stands alone from a bad one.
+
+    Its lone words are ones that other engines use elsewhere, not misspellings or leftovers. And it is a little
+    longer than the rest, as it leaves less out; much longer is padding.
+    """
+    table, characters = batch.word_table, batch.characters.counts()[batch.text_of].astype(np.float64)
+    is_candidate = batch.per_text(votes.uniform) > 0
+    lone = (table.spread(is_candidate) == 1) & (table.spread(batch.per_text(votes.uniform)) <= 0.5)
+    _, ngrams = np.unique(table.keys, return_inverse=True)
+    shared_somewhere = np.bincount(ngrams, ~lone & (table.spread(is_candidate) > 0))[ngrams] > 0
+    usual = np.array([np.median(np.unique(own)) if len(own) else 0 for own in np.split(characters, batch.bounds[1:-1])])
+    stretch = np.log((characters + 5) / (usual[batch.segment_of] + 5))
+    counted = (np.abs(stretch) < 0.25) & (votes.voters >= 0)  # a broken candidate says nothing of style
+
+    def mean(values: Floats, weights: Floats, spread: float) -> Floats:
+        sums, totals = (np.bincount(votes.voters[counted], x[counted], count) for x in (values, weights))
+        means = sums / (totals + 1e-9)
+        return np.asarray((means - np.median(np.unique(means.round(9)))) / spread)
+
+    lone_known, lone_words = (table.collect(x)[batch.text_of, 0] for x in (lone & shared_somewhere, lone))
+    known = mean(lone_known, lone_words, _KNOWN_SPREAD)
+    length = mean(stretch * characters, characters, _LENGTH_SPREAD)
+    length = np.minimum(length, 3 * _MOST_SPREADS - 2 * length)
+    return np.asarray(np.clip([known, length], -_MOST_SPREADS, _MOST_SPREADS).sum(0))

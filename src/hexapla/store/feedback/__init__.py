@@ -1,1 +1,0 @@
-"""What reviewers were shown and what they said."""

@@ -1,0 +1,105 @@
+import pytest
+from support.documents import compiled, inner, po, shout, tmx, translated, translator_of, xliff1, xliff2
+from support.files import put
+
+from hexapla.core.errors import InputError
+from hexapla.core.languages import parse_pair
+from hexapla.core.segment import make_corpus
+from hexapla.localisation.sample import fetch_candidates, post_edited_from, sample_memory
+
+PAIR = parse_pair("en-es")
+
+
+def test_an_exact_match_takes_the_files_own_codes_and_no_call(tmp_path):
+    source = 'Save <bpt i="1" x="1">{b</bpt>all<ept i="1">}</ept> of <ph x="2"/>'
+    target = 'De <ph x="2"/>, guardar <bpt i="5" x="1">{b</bpt>todo<ept i="5">}</ept>'
+    memory = put(tmp_path / "m.tmx", tmx((source, target), ("Save", "Guardar")))
+    texts = ['Save <g id="a">all</g> of <x id="b"/>', "save"]
+    body = "".join(f'<trans-unit id="{at}"><source>{text}</source></trans-unit>' for at, text in enumerate(texts))
+    output, report, asked = translated(tmp_path / "a.xlf", xliff1(body), memories=[memory])
+    assert inner(output) == ['De <x id="b"/>, guardar <g id="a">todo</g>', "SAVE"]
+    assert (report.from_memory, report.translated, [text for text, _ in asked]) == (1, 1, ["save"])
+    assert output.read_text().count('state="translated" state-qualifier="exact-match"') == 1
+
+
+def test_context_picks_among_matches_and_drafts_are_none(tmp_path):
+    entries = 'msgctxt "verb"\nmsgid "Open"\nmsgstr "{}"\n\nmsgctxt "state"\nmsgid "Open"\nmsgstr "{}"\n\n{}msgid "No"\nmsgstr "{}"'  # fmt: skip # noqa: E501
+    memory = put(tmp_path / "m.po", po(entries.format("Abrir", "Abierto", "#, fuzzy\n", "Sí")))
+    output, _, _ = translated(tmp_path / "a.po", po(entries.format("", "", "", "")), memories=[memory])
+    catalogue = compiled(output)
+    assert [catalogue.pgettext(context, "Open") for context in ("verb", "state")] == ["Abrir", "Abierto"]
+    assert (catalogue.gettext("No"), output.read_text().count("fuzzy")) == ("NO", 1)
+
+
+def test_matches_serve_plain_text_and_whole_icu_messages(tmp_path):
+    pairs = {"Hi {a} & %s": "%s y {a}", "{n, plural, other {files}}": "{n, plural, other {archivos}}"}
+    memory = put(tmp_path / "m.tsv", "source\ttarget\n" + "".join(f"{s}\t{t}\n" for s, t in pairs.items()))
+    output, _, asked = translated(tmp_path / "a.txt", "\n".join(pairs), memories=[memory])
+    assert (output.read_text().splitlines(), asked) == (list(pairs.values()), [])
+
+
+def test_a_match_may_number_its_arguments(tmp_path):
+    entry = '#, c-format\nmsgid "%s ate %d"\nmsgstr "{}"'
+    memory = put(tmp_path / "m.po", po(entry.format("%2$d por %1$s")))
+    assert translated(tmp_path / "a.po", po(entry.format("")), memories=[memory])[0].read_text() == memory.read_text()
+
+
+def test_a_match_that_breaks_a_placeholder_or_limit_goes_to_the_engines(tmp_path):
+    memory = put(tmp_path / "m.tmx", tmx(("Open %s", "Abrir %d"), ("Save", "Guardar")))
+    entries = '#, c-format\nmsgid "Open %s"\nmsgstr ""\n\n#, max-length:4\nmsgid "Save"\nmsgstr ""'
+    output, _, _ = translated(tmp_path / "a.po", po(entries), memories=[memory])
+    assert list(map(compiled(output).gettext, ["Open %s", "Save"])) == ["OPEN %s", "SAVE"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.tmx", tmx(("Hi %s", "Buenas %s"), ("Hi %s", "Hola %s"), ("No",), ("OK", "OK"))),
+        ("m.po", po('msgid "Hi %s"\nmsgstr "Hola %s"\n\n#, fuzzy\nmsgid "No"\nmsgstr "Sí"')),
+        (
+            "m.xlf",
+            xliff1('<trans-unit id="1"><source>Hi <x id="1"/></source><target>Hola <x id="1"/></target></trans-unit>'),
+        ),
+        ("m.xlf", xliff2('<unit id="1"><segment><source>Hi {a}</source><target>Hola {a}</target></segment></unit>')),
+    ],
+    ids=range(4),
+)
+def test_a_memory_becomes_training_segments(tmp_path, name, content):
+    with translator_of({"loud": shout, "down": lambda _: None}) as translator:
+        (segment,) = fetch_candidates(sample_memory([put(tmp_path / name, content)]), translator)
+    assert segment[:5] == ("Hi <x1/>", ("HI <x1/>",), ("loud",), ("Hola <x1/>",), ("down",))
+
+
+def test_hexaplas_own_unreviewed_output_is_no_reference(tmp_path):
+    files = {
+        "a.xlf": xliff1('<trans-unit id="1"><source>Hi</source></trans-unit>'),
+        "b.xlf": xliff2('<unit id="1"><segment><source>Hi</source></segment></unit>'),
+        "c.po": po('msgid "Hi"\nmsgstr ""'),
+        "d.tmx": tmx(("Hi",)),
+        "e.csv": "source,target\nHi,\n",
+    }
+    for name, content in files.items():
+        with pytest.raises(InputError, match="no approved translation"):
+            sample_memory([translated(tmp_path / name, content)[0]], PAIR)
+
+
+def test_the_sample_is_distinct_in_order_and_steady_as_the_memory_grows(tmp_path):
+    def sources(count):
+        lines = put(tmp_path / "lines.txt", "".join(f"line {number // 2:04}\n" for number in range(2 * count)))
+        return [item.source for item in sample_memory(language=PAIR, source=lines, references=[lines]).items]
+
+    before, after = sources(3_000), sources(3_300)
+    assert before == sorted(set(before))
+    assert len(before) == len(after) == 2_000
+    assert len(set(before) & set(after)) > 1_750
+
+
+def test_post_edited_references_are_noticed(tmp_path, caplog):
+    sources = [f"The parcel number {number} will reach you by the end of the week" for number in range(40)]
+    edited = [shout(source).replace("PARCEL", "PACKET") for source in sources]
+    memory = put(tmp_path / "m.tmx", tmx(*zip(sources, edited, strict=True)))
+    with translator_of({"loud": shout, "title": str.title}) as translator:
+        fetch_candidates(sample_memory([memory]), translator)
+    assert "look post-edited from loud: 100%" in caplog.text
+    assert post_edited_from(make_corpus(sources, {"a": sources, "b": sources}, edited)) is None
+    assert post_edited_from(make_corpus(sources, {"a": edited, "b": edited}, edited)) is None  # merely easy text

@@ -1,0 +1,118 @@
+"""What every way of choosing must do."""
+
+import random
+
+import pytest
+from support.corpora import example, example_model
+
+from hexapla import InputError, Segment, combine, load_model, save_model, train
+from hexapla.model.decision import choose, untrained_model
+
+MODELS = {
+    "untrained": lambda: untrained_model(example()),
+    "consensus": example_model,
+    "tournament": lambda: example_model("tournament"),
+    "best engine": lambda: train(example()[:20]),
+}
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def model(request):
+    return MODELS[request.param]()
+
+
+@pytest.fixture(params=[False, True], ids=["picked", "fused"])
+def fuse(request):
+    return request.param
+
+
+@pytest.fixture
+def decide(model, fuse):
+    """The most trusted engines get the first candidates, so the tests put the bad ones there."""
+
+    def run(source, *texts):
+        engines = (*model.engines, *(f"new{number}" for number in range(len(texts))))[: len(texts)]
+        return choose([Segment(source, texts, engines)], model, fuse=fuse)[0]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("source", "bad", "good"),
+    [
+        ("Good evening", "", "Guten Abend"),
+        ("Close the gate", "Close the gate", "Schließ das Tor"),
+        ("Hi {user}, <b>%d</b> new", "Hallo {Benutzer}, <b>% d</b> neu", "Hallo {user}, <b>%d</b> neue"),
+        ("Done 🎉 See you at noon", "Fertig", "Fertig 🎉 Bis heute Mittag"),
+        ("Yes, gladly", "Ja ja ja ja ja ja ja ja", "Ja, gern"),
+        ("Room 12", "Zimmer 21", "Zimmer 12"),
+    ],
+)
+def test_a_sound_candidate_beats_broken_ones_that_agree(decide, source, bad, good):
+    choice = decide(source, bad, bad, good)
+    assert (choice.text, choice.candidate, choice.flags) == (good, 3, ())
+
+
+@pytest.mark.parametrize("source", ["4711", "https://example.com/help", ""])
+def test_some_sources_may_stay(decide, source):
+    assert decide(source, source, "etwas anderes")[::5] == (source, ())
+
+
+def test_with_no_sound_candidate_the_least_bad_is_flagged(decide):
+    choice = decide("Hi {user}, all is well", "", "Hi {user}, all is well", "Hallo {Benutzer}, alles ist gut")
+    assert (choice.candidate, choice.flags) == (3, ("placeholder",))
+
+
+@pytest.mark.parametrize("count", [1, 2, 65, 500])
+def test_any_number_of_candidates(model, decide, fuse, count):
+    texts = tuple(
+        f"La casa {' '.join(random.Random(at).sample(['es', 'muy', 'roja', 'hoy'], 3))}" for at in range(count)
+    )
+    listed = choose([Segment("The house is red", texts, (None,) * count)], model, fuse=fuse)[0]
+    for choice in (decide("The house is red", *texts), listed):
+        assert choice.text.startswith("La casa")
+        assert len(choice.scores) == count
+
+
+def test_no_candidates_and_no_text(decide):
+    assert decide("Hello")[:3] == ("", None, None)
+    assert decide("", "", "").text == ""
+
+
+def test_a_segment_of_5000_words_stays_whole(decide):
+    words = [f"w{chr(97 + at % 26)}{chr(97 + at // 26 % 26)}{chr(97 + at // 676)}" for at in range(5000)]
+    texts = " ".join(words), " ".join(["otra", *words[1:]])
+    assert decide(" ".join(word[::-1] + "q" for word in words), *texts).text in texts
+
+
+def test_input_past_the_limits_is_refused(decide):
+    with pytest.raises(InputError, match="100,000 characters"):
+        decide("a", "b" * 100_001)
+    with pytest.raises(InputError, match="2,000"):
+        decide("a", *["b"] * 2001)
+
+
+def test_a_decision_depends_on_its_segment_alone(model, fuse):
+    segments = example()[1::6]
+    assert choose(segments, model, fuse=fuse) == [choose([one], model, fuse=fuse)[0] for one in segments]
+
+
+def test_the_order_of_engines_does_not_matter(model, fuse):
+    turned = [s._replace(texts=s.texts[::-1], engines=s.engines[::-1]) for s in example()]
+    assert [c[:2] for c in choose(turned, model, fuse=fuse)] == [c[:2] for c in choose(example(), model, fuse=fuse)]
+
+
+def test_references_are_never_read(model, fuse):
+    out_of_fold = [segment._replace(references=()) for segment in example()]
+    assert list(combine(out_of_fold, model, fuse=fuse)) == list(combine(example(), model, fuse=fuse))
+
+
+def test_a_saved_model_decides_the_same(model, fuse, tmp_path):
+    save_model(model, tmp_path / "model")
+    assert choose(example(), load_model(tmp_path / "model"), fuse=fuse) == choose(example(), model, fuse=fuse)
+
+
+def test_an_extra_guard_is_obeyed(model, fuse):
+    choices = choose(example(), model, fuse=fuse, guards=[lambda source, text: "term" if " de " in text else None])
+    assert all((" de " in choice.text) == ("term" in choice.flags) for choice in choices)
+    assert any(one.flags == ("term",) for choice in choices for one in choice.rejected)
