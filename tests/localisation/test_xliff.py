@@ -269,3 +269,23 @@ def test_a_code_that_ends_between_segments_ends_in_the_target_too(tmp_path):
 def test_a_limit_of_thousands_of_digits_is_no_limit(tmp_path):
     content = xliff1(unit1("", f'maxbytes="{"9" * 5000}"'))
     assert inner(translated(tmp_path / "a.xlf", content)[0]) == ["SAVE"]
+
+
+def test_a_mid_in_a_target_always_refers_to_the_segmented_source(tmp_path):
+    """The keyrefs KR_tu_segsrc_mid and KR_at_segsrc_mid of the OASIS strict schema."""
+    term = '<mrk mtype="term" mid="m">all</mrk>'
+    segments = f"<seg-source>{marks(f'Save {term}')}</seg-source>"
+    body = unit1("").replace("Save", f"Save {term}") + unit1(segments).replace('"u"', '"v"')
+    output, _, _ = translated(tmp_path / "a.xlf", xliff1(body), TWO, alternatives=True)
+    whole, segmented = 'SAVE <mrk mtype="term">ALL</mrk>', marks(shout(f"Save {term}"))
+    assert [text.replace(" YA", "") for text in inner(output)] == [whole, whole, segmented, segmented]
+    assert inner(output, "source")[0] == f"Save {term}"
+
+
+def test_a_memory_keeps_marks_whose_target_has_no_mid(tmp_path):
+    text = '<mrk mtype="term"{}>{}</mrk>: <mrk mtype="protected"{}>{}</mrk>, <mrk mtype="protected"{}>{}</mrk>'
+    source = text.format(' mid="1"', "Files", ' mid="2"', "A", ' mid="3"', "B")
+    target = text.format("", "Archivos", "", "B", "", "A")
+    memory = put(tmp_path / "memory.xlf", xliff1(unit1(f"<target>{target}</target>").replace("Save", source)))
+    output, _, asked = translated(tmp_path / "a.xlf", xliff1(unit1("").replace("Save", source)), memories=[memory])
+    assert (inner(output), asked) == ([target], [])

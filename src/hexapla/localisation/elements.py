@@ -50,7 +50,9 @@ def _key(code: Element, links: dict[str, str]) -> str:
     """In TMX, `i` joins the ends of a pair and `x` joins a code to its twin in another language."""
     if end := code.get("i"):
         return links.setdefault(end, code.get("x", end))
-    return next(filter(None, map(code.get, ("rid", "startRef", "id", "x", "mid"))), code.text or "")
+    if code.get("mtype") not in (None, "protected"):  # not by `mid`, which a mark in a target may lack
+        return f"{code.get('mtype')} {code.get('comment', '')}"
+    return next(filter(None, map(code.get, ("rid", "startRef", "id", "x"))), code.text or "")
 
 
 def set_content(element: Element, content: Content) -> None:

@@ -136,7 +136,7 @@ class _TransUnit:
         if self._target is None:
             anchor = self._source if self._segmented is None else self._segmented
             self._target = add_after(anchor, f"{self._namespace}target")
-        set_content(self._target, content)
+        self._set_target(self._target, content)
         self._target.attrib.update(list((_MACHINE if translation.machine else _MEMORY).items()))
 
     def _add_alternative(self, content: Content, attributes: dict[str, str], marks: dict[str, str]) -> None:
@@ -146,7 +146,15 @@ class _TransUnit:
         if self._segmented is not None:  # the schema has an alternative's segments refer to its own source
             for side in (self._source, self._segmented):
                 set_content(etree.SubElement(alternative, side.tag), content_of(side))
-        set_content(etree.SubElement(alternative, f"{self._namespace}target", marks), content)
+        self._set_target(etree.SubElement(alternative, f"{self._namespace}target", marks), content)
+
+    def _set_target(self, target: Element, content: Content) -> None:
+        """The schema takes the `mid` of any mark directly in a target for a reference to one in <seg-source>."""
+        set_content(target, content)
+        known = set() if self._segmented is None else {mark.get("mid") for mark in self._segmented}
+        for mark in target.iterchildren("{*}mrk"):
+            if mark.get("mtype") != "seg" and mark.get("mid") not in known:
+                mark.attrib.pop("mid", "")
 
 
 def _segments(element: Element | None) -> dict[str | None, Element]:
