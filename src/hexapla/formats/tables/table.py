@@ -1,7 +1,6 @@
 """Rows of cells under a header, whichever file they came from."""
 
 import datetime
-import re
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -39,7 +38,7 @@ class Table(NamedTuple):
 
 
 def plain_name(name: str) -> str:
-    return " ".join(re.split(r"[\s_-]+", name.casefold())).strip()
+    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
 
 
 def text_of(cell: Cell) -> str:
@@ -86,7 +85,9 @@ def filled(row: Row) -> int:
 def find_header(rows: Sequence[Row], keys: Collection[str]) -> int | None:
     """The first row that names a key column. A much narrower one is a title, such as `Source | export.xlsx`."""
     names = set(map(plain_name, keys))
-    widths = {at: filled(row) for at, row in enumerate(rows) if any(plain_name(text_of(c)) in names for c in row)}
+    longest = max(map(len, keys)) + 100  # room for padding; normalising whole paragraphs would be slow
+    short = ([text for text in map(text_of, row) if len(text) < longest] for row in rows)
+    widths = {at: filled(rows[at]) for at, texts in enumerate(short) if not names.isdisjoint(map(plain_name, texts))}
     return next((at for at, width in widths.items() if 2 * width > max(widths.values())), None)
 
 
