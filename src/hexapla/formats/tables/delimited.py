@@ -33,7 +33,8 @@ _QUOTED_TSV = re.compile(rf'(?:(?:{_QUOTED.pattern}|[^"\t\n]*+)(?:[\t\n]|\Z))*+'
 _FORMULA = re.compile(r"""'*+(?![-+]?[\d.,]+\Z)(?:[\t\r]|[\s"]*+[-=+@])""")
 
 
-def read_delimited(path: Path, encoding: str, keys: Sequence[str]) -> Table:
+def read_delimited(path: Path, encoding: str, keys: Sequence[str], *, headless: bool = False) -> Table:
+    """If `headless`, the row that holds a key is the first of the data, and the columns have no names."""
     stretches, marked = read_rows(path, encoding)
     lines = _lines_of(stretches)
     delimiter, spaced = _dialect(path, lines(), keys)
@@ -43,7 +44,8 @@ def read_delimited(path: Path, encoding: str, keys: Sequence[str]) -> Table:
     at = find_header([row for _, row in top], keys)
     if at is None:
         raise NoHeaderError(path, keys)
-    header, rows = top[at][1], chain(top[at + 1 :], rows)
+    header = [""] * len(top[at][1]) if headless else top[at][1]
+    rows = chain(top[at if headless else at + 1 :], rows)
     names = set(map(plain_name, header))
     if "hexapla flags" in names or {"engine", "flags"} <= names:  # hexapla wrote this file
         rows = ((line, [_unguarded(cell) if cell[:1] == "'" else cell for cell in row]) for line, row in rows)
