@@ -9,6 +9,7 @@ from hexapla.formats.corpus import checked_corpus
 from hexapla.formats.judgments.attach import with_labels
 from hexapla.formats.judgments.mqm import open_mqm
 from hexapla.formats.judgments.native import write_judgments
+from hexapla.formats.opening import open_corpus
 from hexapla.formats.tables import read_table
 
 SEGMENTS = make_corpus(["eins", "zwei"], {"a": ["one", "two"], "b": ["One", '"Two'], "online-c": ["1", "2"]})
@@ -148,3 +149,31 @@ def test_mqm_is_a_corpus_too(tmp_path):
     first, second = open_mqm(tmp_path / "mqm.tsv", read_table(tmp_path / "mqm.tsv"), None)
     assert first[:4] == ("eins", ("one",), ("a",), ("one.",))
     assert second[:4] == ("zwei", ("two", '"Two'), ("a", "b"), ()) and len(second.judgments) == 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Non-translation!", "Non translation"),
+        ("Fluency/Punctuation", "Fluency / Punctuation"),
+        ("Source issue", "Source_issue"),
+        ("No-error", "No error"),
+    ],
+)
+def test_mqm_labels_count_however_they_are_punctuated(read, old, new):
+    assert values(read(MQM.replace(old, new))) == [[("a", -25)], [("b", -5.1), ("b", -1), ("a", 0)]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("d\t1\t7", "e\t1\t8", "line 7: segment 8 is in both d and e"),
+        ("\ttarget", "\toutput", "no column is named target"),
+        ("\tsource", "\tsrc", "no column is named source"),
+        ("major", "grave", "line 3: the column severity is 'grave'"),
+    ],
+)
+def test_mqm_faults_are_named(tmp_path, old, new, cause):
+    (tmp_path / "mqm.tsv").write_text(MQM.replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        open_corpus(tmp_path / "mqm.tsv")

@@ -17,25 +17,22 @@ _REFERENCE = re.compile(r"(?i)(?:ref(?:erence)?|human)(?:[-_.]?[a-z])?(?:\.\d+)?
 
 
 def is_mqm(table: Table) -> bool:
-    return all(table.column(name) is not None for name in ("system", "target", "category", "severity"))
+    """One that lacks its target or its raters is still no table of engines."""
+    return None not in (*map(table.column, ("system", "category", "severity")), table.column("target", "rater"))
 
 
 def read_mqm(columns: ColumnReader) -> list[JudgmentRow]:
     """One score for each rater's look at a candidate: the penalties of its errors, summed and negated."""
     spellings: dict[str, str] = {}
     systems = columns.read(["system"], lambda name: spellings.setdefault(folded(as_name(name)), name))
-    keys = zip(columns.counts(*SEGMENT), systems, columns.texts("rater"), strict=True)
-    errors = zip(columns.texts("category"), columns.names("severity"), strict=True)
-    texts = zip(columns.texts("source"), columns.texts("target"), strict=True)
+    keys = zip(_segment_ids(columns), systems, columns.texts("rater"), strict=True)
+    errors = zip(columns.read(["category"], _label), columns.read(["severity"], _severity), strict=True)
+    texts = zip(columns.read(["source"], _unmarked), columns.read(["target"], _unmarked), strict=True)
     entries: dict[tuple[int, str, str], JudgmentRow] = {}
     for line, key, (category, severity), pair in zip(columns.table.places, keys, errors, texts, strict=True):
-        if severity.lower() == _RATER_CHECK:
-            continue
-        if severity.lower() not in _PENALTIES:
-            raise columns.refusal(line, f"the severity is '{severity[:40]}'; write one of {', '.join(_PENALTIES)}")
-        score = (entries[key].judgment.value if key in entries else 0) - _penalty(category.lower(), severity.lower())
-        plain = _unmarked(pair[0]), _unmarked(pair[1])
-        entries[key] = JudgmentRow(line, key[0], Judgment(key[1], round(score, 6), "score", key[2]), plain)
+        if severity != _RATER_CHECK:
+            score = (entries[key].judgment.value if key in entries else 0) - _penalty(category, severity)
+            entries[key] = JudgmentRow(line, key[0], Judgment(key[1], round(score, 6), "score", key[2]), pair)
     return list(entries.values())
 
 
@@ -62,6 +59,28 @@ def _segment(entries: list[JudgmentRow], names: list[str]) -> Segment:
     )
 
 
+def _segment_ids(columns: ColumnReader) -> list[int]:
+    """Ids that start again in each document would pool the errors of different segments."""
+    ids = columns.counts(*SEGMENT)
+    documents: dict[int, str] = {}
+    for line, number, document in zip(columns.table.places, ids, columns.texts("doc"), strict=True):
+        if document and documents.setdefault(number, document) != document:
+            cure = "number the segments through the whole file"
+            raise columns.refusal(line, f"segment {number} is in both {documents[number]} and {document}; {cure}")
+    return ids
+
+
+def _label(cell: str) -> str:
+    """Its words alone: non-translation for `Non-translation!` and for `Non translation`."""
+    return "-".join(re.findall(r"[^\W_]+", folded(cell)))
+
+
+def _severity(cell: str) -> str:
+    if (severity := _label(as_name(cell))) not in (*_PENALTIES, _RATER_CHECK):
+        raise ValueError(f"is '{cell[:40]}'; write one of {', '.join(_PENALTIES)}")
+    return severity
+
+
 def _unmarked(text: str) -> str:
     return text.replace("<v>", "").replace("</v>", "")
 
@@ -69,6 +88,6 @@ def _unmarked(text: str) -> str:
 def _penalty(category: str, severity: str) -> float:
     if category.startswith("non-translation"):
         return 25.0
-    if category.startswith("source issue") or category.endswith("reinterpretation"):
+    if category.startswith("source-issue") or category.endswith("reinterpretation"):
         return 0.0
-    return 0.1 if (category, severity) == ("fluency/punctuation", "minor") else _PENALTIES[severity]
+    return 0.1 if (category, severity) == ("fluency-punctuation", "minor") else _PENALTIES[severity]
