@@ -117,10 +117,18 @@ def test_roles_are_printed_and_engines_overrides_them(tmp_path, caplog):
     path = put(tmp_path / "a.csv", f"{header}\nhome.title,Hi,Tag,Hallo,short,1,Moin,Servus\n")
     with caplog.at_level(logging.INFO, "hexapla"):
         assert read_corpus(path) == [
-            Segment("Hi", ("Moin",), ("DeepL",), ("Hallo", "Tag"), context=Context("Servus\nshort"))
+            Segment("Hi", ("Moin",), ("DeepL",), ("Hallo", "Tag"), context=Context("Servus\nshort", "home.title"))
         ]
     assert "engines: DeepL; carried along: String ID, notes, words, context" in caplog.text
     assert read_corpus(path, engines=["context", "deepl"])[0].texts == ("Moin", "Servus")
+
+
+@pytest.mark.parametrize("name", ["document", "Doc ID", "doc_name", "Document name"])
+def test_a_document_column_is_no_engine(tmp_path, name):
+    path = put(tmp_path / "a.csv", f"id,{name},notes,source,one\n7,Start page,A button,Hi,Tag\n")
+    assert read_corpus(path) == [
+        Segment("Hi", ("Tag",), ("one",), document="Start page", context=Context("A button", "7"))
+    ]
 
 
 def test_in_json_an_absent_engine_was_not_asked(tmp_path):

@@ -108,3 +108,11 @@ def test_a_skipped_id_keeps_its_place_but_a_wild_one_is_refused(tmp_path):
     assert [len(segment.texts) for segment in segments] == [2, 0, 1]
     with pytest.raises(InputError, match="give the whole list"):
         open_corpus(put(tmp_path / "out", FAIRSEQ.replace("-1\t", "-99999999999\t")))
+
+
+def test_fairseq_as_copied_from_a_terminal(tmp_path):
+    assert read_corpus(put(tmp_path / "a", FAIRSEQ.expandtabs())) == read_corpus(put(tmp_path / "b", FAIRSEQ))
+    path = put(tmp_path / "c", FAIRSEQ.replace("S-0", " 50%|#####     | 1/2\rS-0"))
+    with pytest.raises(InputError, match="no line starts with S-0"):
+        open_corpus(path)
+    assert read_corpus(path, source=put(tmp_path / "src", "One\nTwo\n"))[0].source == "One"

@@ -20,11 +20,11 @@ SOURCE_NAMES = ("source", "source text", "src")
 TARGET_NAMES = ("target", "target text", "translation")
 NOTE_NAMES = ("context", "notes", "note", "description")
 KEY_NAMES = ("key", "id", "string id", "segment id")
-DOCUMENT_NAMES = ("document", "doc", "docid", "doc id", "document id")
+DOCUMENT_NAMES = ("document", "doc", "docid", "doc id", "document id", "doc name", "document name")
 REFERENCE_NAME = re.compile(r"ref(erence)?s?( translation| text)? ?(\d*|[a-d])")
 _CARRIED = re.compile(
     r"(.+ )?(id|key|notes?|comments?|status|date|score|language|lang|locale|length)"
-    r"|(hexapla )?(choice|engine|flags)|(seg|segment|doc|string)id"
+    r"|(hexapla )?(choice|engine|flags)|(seg|segment|doc|string)id|(doc|document|file) name"
     r"|context|description|domain|category|doc|document|file|filename|path|location|url|screen|page|section"
     r"|segment|line|index|name|type|tags?|author|translator|reviewer|speaker|project|remarks?|state|priority"
 )

@@ -16,7 +16,8 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*+(?:[eE][-+]?\d+)?|\.\d+|inf)"
 _SCORE = re.compile(_NUMBER)
 _MOSES_START = re.compile(r"\s*\d+ \|\|\| ")
 _MOSES = re.compile(rf"\s*(\d{{1,12}}) \|\|\|([^|]*+.*?)\|\|\|[^|]*+\|\|\|\s*+({_NUMBER})\s*+(?:\|\|\|.*)?")
-_FAIRSEQ = re.compile(r"([STHD])-(\d{1,12})(?:\t(.*))?")
+_FAIRSEQ = re.compile(r"([STHD])-(\d{1,12})(?:(?:\t| +)(.*))?")  # copying from a terminal turns tabs to spaces
+_FAIRSEQ_START = re.compile(r"[HD]-\d+(?:\t| +-\d+\.\d)")
 _LONGEST_LINE = 2**20  # features and token scores outgrow the text
 
 _NumberedLines = Iterator[tuple[int, str]]  # each with its number
@@ -25,7 +26,7 @@ Entries = Mapping[int, list[tuple[float, str]]]
 
 def is_nbest(path: Path, encoding: str) -> bool:
     top = [line for line in islice(stream_lines(path, encoding, _LONGEST_LINE), 1000) if line.strip()]
-    return bool(top and _MOSES_START.match(top[0])) or any(re.match(r"[HD]-\d+\t", line) for line in top)
+    return bool(top and _MOSES_START.match(top[0])) or any(map(_FAIRSEQ_START.match, top))
 
 
 def open_nbest(path: Path, encoding: str, source_given: bool) -> Corpus:
@@ -37,6 +38,8 @@ def open_nbest(path: Path, encoding: str, source_given: bool) -> Corpus:
     entries, sources, references = (_moses(path, lines), {}, {}) if moses else _fairseq(path, lines)
     if not sources and not source_given:
         raise InputError(f"{path}: this n-best list does not hold the text that it translates; add --source FILE")
+    if not source_given and (lost := entries.keys() - sources.keys()):
+        raise InputError(f"{path}: no line starts with S-{min(lost)}; restore that line, or add --source FILE")
     ids = range(_count(path, entries.keys() | sources.keys()))
     segments = [_segment(sources.get(n, ""), entries.get(n, []), references.get(n)) for n in ids]
     return checked_corpus(path, (), segments)
@@ -62,7 +65,7 @@ def _fairseq(path: Path, lines: _NumberedLines) -> tuple[Entries, dict[int, str]
             if texts[kind].setdefault(key, rest) != rest:
                 raise InputError(f"{path}, line {number}: {kind}-{key} has had another text; give one run at a time")
             continue
-        score, _, text = rest.partition("\t")
+        score, _, text = re.sub(r"^(\S+) +", r"\1\t", rest).partition("\t")
         if not _SCORE.fullmatch(score):
             raise InputError(f"{path}, line {number}: no score; write {kind}-id, score and text, with tabs between")
         entries[kind][key].append((float(score), text))
