@@ -35,6 +35,12 @@ class _History(_Format, frozen=True):
     versions: tuple[Version, ...] = ()
     waiting: tuple[int, str] | None = None  # the held-back version to go on from, while that id is in use
 
+    def __post_init__(self) -> None:
+        """The next number is the count plus one, so a gap would have a kept file overwritten."""
+        for number, version in enumerate(self.versions, 1):
+            if version.number != number:
+                raise ValueError(f"version {number} is missing or out of order")
+
 
 class Versions:
     """The model file and its history as they are now. Make another after any change by others."""
@@ -53,7 +59,7 @@ class Versions:
     def listing(self) -> list[tuple[str, ...]]:
         """Newest first: each one's number, id, time in UTC, state and note."""
         return [
-            (str(one.number), one.id, f"{one.made:%Y-%m-%d %H:%M}", self._state(one), one.note)
+            (str(one.number), one.id, f"{one.made.astimezone(UTC):%Y-%m-%d %H:%M}", self._state(one), one.note)
             for one in self.all[::-1]
         ]
 
@@ -104,7 +110,7 @@ class Versions:
         if not file.exists():
             return in_use, _History(FORMAT_VERSION)
         try:
-            data = file.read_bytes()
+            data = file.read_text("utf-8-sig")
             if msgspec.json.decode(data, type=_Format).format <= FORMAT_VERSION:
                 return in_use, msgspec.json.decode(data, type=_History)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
