@@ -159,6 +159,18 @@ def test_the_monthly_cap_survives_a_restart(tmp_path):
     assert translate("Five!").text == "Five! (paid)"  # from the cache
 
 
+def test_libretranslate_gets_as_many_alternatives_as_it_asks_for_and_flagged_ones_last(tmp_path):
+    texts = {"a": "Zimmer 21", "b": "Zimmer 12", "c": "Zimmer 12", "d": "Raum 12"}
+    engines = [scripted(name, lambda _, text=text: text) for name, text in texts.items()]
+    with serving(config_of(tmp_path, *engines, pairs={PAIR: PairSettings(budget=4)})) as url:
+        asked = {"q": "Room 12", "source": "en", "target": "de"}
+        replies = [httpx.post(f"{url}/translate", json=asked | {"alternatives": n}, timeout=60).json() for n in (1, 5)]
+    assert replies == [
+        {"translatedText": "Zimmer 12", "alternatives": ["Raum 12"]},
+        {"translatedText": "Zimmer 12", "alternatives": ["Raum 12", "Zimmer 21"]},
+    ]
+
+
 def test_a_replaced_model_takes_over_without_dropping_a_request(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(service, "SECONDS_BETWEEN_LOOKS", 0.01)
     path = tmp_path / "model"
@@ -239,11 +251,11 @@ PIECES = [
 def test_protected_parts_come_back_as_they_were(text, markup):
     masked = mask_protected(text, markup, {"k"})
     assume(masked)
-    assert masked.restore_anyhow(masked.text) == text
+    assert masked.restore_leniently(masked.text) == text
 
 
 def test_a_protected_part_survives_an_engine_that_drops_its_stand_in():
     masked = mask_protected("Run <script>go()</script>", "html", ())
     assert masked.text == 'Run <img hexapla="0"/>'  # released caches hold this spelling in their keys
-    assert masked.restore_anyhow("Starte:") == "Starte:<script>go()</script>"
-    assert masked.restore_anyhow('<img hexapla="0"> starte <img hexapla="0"/>!') == "<script>go()</script> starte !"
+    assert masked.restore_leniently("Starte:") == "Starte:<script>go()</script>"
+    assert masked.restore_leniently('<img hexapla="0"> starte <img hexapla="0"/>!') == "<script>go()</script> starte !"

@@ -5,9 +5,11 @@ from support.corpora import example
 
 from hexapla import Segment
 from hexapla.guards.checks import flags_of
+from hexapla.text.codes.compare import prose_tags
 
 LONG = "The train to the airport leaves every ten minutes from the second platform."
 WHOLE = "Der Zug zum Flughafen fährt alle zehn Minuten vom zweiten Bahnsteig ab."
+WORDY = "Die Gebühren und die gesetzliche Mehrwertsteuer werden Ihnen leider nicht zurückerstattet"
 
 
 def flags(source, text, *peers):
@@ -20,22 +22,37 @@ def flags(source, text, *peers):
         ("empty", "Good evening", " ", []),
         ("overlong", "", "Thanks for watching", []),
         ("overlong", "Save", "Speichern. This is the German word for saving a file, as used in software.", ["Sichern"]),
+        ("overlong", "Save", "Speichern. This is the German word for saving a file, as used in software.", []),
         ("untranslated", "Close the gate", "Close the gate", ["Schließ das Tor"]),
         ("untranslated", "Close the gate", "close the gate.", []),
         ("untranslated", "早上好", "早上好", ["Good morning"]),
         ("untranslated", "DO NOT OPEN THE DOOR", "DO NOT OPEN THE DOOR", ["TÜR NICHT ÖFFNEN"]),
+        ("untranslated", "Close the gate", "Close the gate", ["close the gate."]),
+        ("untranslated", "Close the gate", "Close the gate", ["Schließ das Gate"]),
+        ("untranslated", "Save As copy", "Save As copy", []),
+        ("untranslated", "How To Make The Best Apple Pie", "How To Make The Best Apple Pie", []),
+        ("untranslated", LONG, LONG.replace("second", "zweiten"), [WHOLE]),
+        ("looping", "It is very good", "Es ist sehr sehr sehr sehr gut", []),
+        ("looping", "He is at home now", "Er ist jetzt zu Hause jetzt zu Hause jetzt zu Hause", []),
         ("looping", "Yes, gladly", "Ja ja ja ja ja ja ja ja", []),
         ("looping", "Thank you very much", "非常感谢" * 6, []),
         ("looping", LONG, f"{WHOLE} {WHOLE}", []),
         ("cut-off", "Done 🎉 See you at noon", "Fertig", ["Fertig 🎉 Bis heute Mittag"]),
         ("cut-off", LONG, "Der Zug zum Flughafen fährt alle zehn", [WHOLE]),
         ("cut-off", LONG, "Der Zug.", []),
+        ("cut-off", LONG, "Der Zug.", ["", " "]),
+        ("cut-off", LONG, "Der Zug fährt ab.", [WHOLE]),
+        ("cut-off", LONG, "Der Zug, der zum Flughafen fahren wird, der,", [WHOLE]),
+        ("cut-off", "开往机场的列车每隔十分钟从第二个站台发车。", "The train to the airport", [LONG]),
         ("placeholder", "Hi {user}", "Hallo {Benutzer}", []),
         ("placeholder", "%d new", "% d neu", []),
         ("placeholder", "%s has %d", "%d hat %s", []),
         ("placeholder", "Hi {{name}}", "Hallo {{name}} {{name}}", []),
         ("placeholder", "{n, plural, one {# file} other {# files}}", "{n, Plural, eins {# Datei}}", []),
+        ("placeholder", "{n, plural, other {# files}}", "{n, plural, other {# Dateien}", []),
+        ("placeholder", "Well done", "Gut {name}", []),
         ("tag", "A <b>new</b> one", "Ein neues", []),
+        ("tag", "A <b><i>new</i></b> one", "Ein <b><i>neues</b></i>", []),
         ("tag", "A <b>new</b> one", "Ein </b>neues<b>", []),
         ("tag", '<a href="/home">Go</a>', '<a href="/heim">Los</a>', []),
         ("url", "See https://example.com/help.", "Siehe https://example.com/hilfe.", []),
@@ -46,6 +63,12 @@ def flags(source, text, *peers):
         ("number", "Take 2.5 mg", "Nimm 25 mg", []),
         ("number", "Take 5 mg", "Nimm 5000 mg", []),
         ("number", "It weighs 5 pounds", "Es wiegt 7 Pfund", []),
+        ("number", "Room 471 is free", "Das Zimmer ist frei", []),
+        ("number", "Rooms 12 and 14", "Zimmer 12 und 41", []),
+        ("number", "Room 10", "Zimmer 25", []),  # as inches and centimetres would be
+        ("number", "Room 5", "Zimmer 17", []),  # as the hours of two clocks would be
+        ("number", "125 million people", "12,5 Millionen Menschen", []),
+        ("number", "Pay 125.75 now", "Zahle jetzt 75,125", []),
     ],
 )
 def test_a_defect_is_flagged(flag, source, text, peers):
@@ -62,6 +85,14 @@ def test_a_defect_is_flagged(flag, source, text, peers):
         ("Vincent van Gogh", "Vincent van Gogh"),
         ("Hotel", "Hotel"),
         ("@anna #weekend #sun", "@anna #weekend #sun"),
+        ("online", "online"),
+        ("NEW YORK", "NEW YORK"),
+        ("Hotel https://example.com/rooms/with/a/view", "Hotel https://example.com/rooms/with/a/view"),
+        (LONG, LONG.replace("second", "2nd")),
+        ("Frequently asked questions", "FAQ"),
+        ("It is really good", "Es ist richtig richtig richtig gut"),
+        ("So funny", "Hahahaha"),
+        ("Step by step, he came closer", "Immer weiter, immer weiter, kam er heran"),
         ("Pay 1,000.5 now", "Zahle jetzt 1.000,5"),
         ("Pay 1,000.5 now", "Payez 1\u202f000,50"),
         ("Pay 1,000.5 now", "ادفع ١٬٠٠٠٫٥ الآن"),
@@ -75,9 +106,27 @@ def test_a_defect_is_flagged(flag, source, text, peers):
         ("約１万７５００台", "About 17,500 cars"),
         ("In the 1990s", "In den 90er Jahren"),
         ("161 feet high", "49 Meter hoch"),
+        ("125 Meter hoch", "410 feet high"),
+        ("It is 104°F", "Es sind 40 °C"),
+        ("1000 thanks", "Tausend Dank"),
+        ("There are 365 days", "有三百六十五天"),
+        ("Sold 12 of 30 seats in two days", "Zwölf von 30 Plätzen in 2 Tagen verkauft"),
+        ("12 of 30 in Stand A", "Zwölf von 30 in Block 10452"),
+        ("125 lakh people", "12.5 million Menschen"),
+        ("125,500 people", "125,5 Tsd. Menschen"),
+        ("On 25.12 at noon", "Am 12/25 mittags"),
+        ("At 17:00 on track 4", "Um 5 pm auf Gleis 4"),
+        ("In the 1800s", "Au 19e siècle"),
+        ("In den 90er Jahren", "In the 1990s"),
         ("50% off", "50%iger Rabatt"),
         ("%s has %d", "%2$d hat %1$s"),
         ("{a} and {b}", "{b} und {a}"),
+        ("%(name)s has %(count)d", "%(count)d hat %(name)s"),
+        ("%1 has %2", "%2 hat %1"),
+        ("</b>Then <i>go</i>", "<i>Geh</i> dann</b>"),
+        ("<b>Go</b><br>now", "<b>Geh<br>jetzt</b>"),
+        ("<g>Go</g> <g/>now", "<g>Geh <g/>jetzt</g>"),
+        ('<a title="Home" href="/">Go</a>', '<a title="Start" href="/">Los</a>'),
         ('<img alt="A dog" src="a.png"/>', "<img alt='Ein Hund' src='a.png' />"),
         ("{n, plural, one {file} other {files}}", "{n, plural, one {plik} few {pliki} other {plików}}"),
         ("See https://example.com/help.", "请看https://example.com/help。"),
@@ -94,9 +143,56 @@ def test_varieties_of_one_language_may_keep_the_source():
     assert flags(source, source, "We will send the order to your home next week") == ()
 
 
+def test_a_translation_may_share_many_words_with_its_source():
+    assert flags("Open the Google Play Store app", "Öffne die Google Play Store App", "Starte den Laden") == ()
+
+
 def test_a_terse_translation_beside_wordy_ones_is_whole():
     assert flags("Thank you very much!", "Danke!", "Haben Sie vielen herzlichen Dank!") == ()
     assert flags(LONG, "机场列车每十分钟从二号站台发车。", "开往机场的列车每隔十分钟从第二个站台发车。") == ()
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "peer"),
+    [
+        (LONG, "Zug zum Flughafen alle zehn Minuten, Gleis zwei", "Flughafenzug alle zehn Minuten ab Gleis zwei"),
+        (LONG[:-1], "Flughafenzug alle zehn Minuten ab Gleis zwei", WHOLE),
+        (LONG, "Zug zum Flughafen alle zehn Minuten vom zweiten Bahnsteig ab", f"Bitte beachten Sie: {WHOLE}"),
+        ("Thank you.", "Danke", "Haben Sie vielen Dank."),
+        (LONG, "Flughafenzug: zehnminütlich, Gleis zwei.", "Der Flughafenzug fährt alle zehn Minuten ab Gleis zwei."),
+        (LONG, "Flughafenzug alle zehn Minuten ab Gleis zwei.", f"Bitte beachten Sie: {WHOLE}"),
+        ("FAQ", "Häufig gestellte Fragen", "Fragen"),
+        ("Fees and VAT are not refunded", WORDY, "Keine Erstattung der Gebühren"),
+        ("GDPR", "Die Datenschutz-Grundverordnung der Europäischen Union", "Datenschutz-Grundverordnung der EU"),
+    ],
+)
+def test_a_right_translation_is_not_flagged_beside_one_of_another_length(source, text, peer):
+    assert flags(source, text, peer) == ()
+
+
+def test_a_changed_number_inside_a_url_is_one_defect():
+    assert flags("See https://example.com/4711", "Siehe https://example.com/4712") == ("url",)
+
+
+def test_among_hundreds_of_numbers_none_is_taken_for_a_conversion():
+    source, text = (", ".join(map(str, numbers)) for numbers in (range(201, 500, 2), range(40, 160)))
+    assert "number" in flags(f"{source} feet", f"{text} Meter")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Na <lachen/> <b>{name}</b>", ()), ("Na <lachen/> {name}", ("tag",)), ("Na <b>{name} %d</b>", ("placeholder",))],
+)
+def test_a_prose_tag_excuses_no_other_code(text, expected):
+    assert flags_of(Segment("Well <laugh/> <b>{name}</b>"), text, prose=["<laugh/>"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("references", "expected"),
+    [(["<lachen/>"], ()), (["<lachen/>"] * 2, ("<laugh/>",)), (["<lachen/>", "<lachen/>", "<laugh/>"], ())],
+)
+def test_a_tag_is_prose_if_it_was_translated_twice_and_never_kept(references, expected):
+    assert prose_tags(Segment("<laugh/>", references=(one,)) for one in references) == expected
 
 
 def test_no_reference_of_the_example_is_flagged():

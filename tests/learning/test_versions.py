@@ -2,12 +2,14 @@ from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 from support.corpora import noisy_corpus
 
 from hexapla import InputError, Versions, learn, load_model, save_model, train
 from hexapla.cli import app
 from hexapla.core.feedback import Case, Review
 from hexapla.core.languages import parse_pair
+from hexapla.model.learning.learn import Update
 from hexapla.store.reviews import FeedbackStore
 
 RATES = {"a": 0, "b": 0.5}
@@ -91,3 +93,67 @@ def test_a_history_that_cannot_be_read_is_refused(path, content, message):
     (path.with_name("model.versions") / "history.json").write_bytes(content)
     with pytest.raises(InputError, match=message):
         run(path, "--list")
+
+
+def add(path, name, took_over=True):
+    """A version that is told from the others by the name of its engine."""
+    old = load_model(path)
+    new = replace(old, engines=(name,))
+    Versions(path).add(Update(new if took_over else old, new, None, 1, ()))
+
+
+def test_the_model_and_its_history_are_replaced_whole_under_a_reader(path):
+    add(path, "second")
+    files = path, Versions(path).folder / "history.json"
+    before = [file.read_bytes() for file in files]
+    with files[0].open("rb") as model, files[1].open("rb") as history:
+        add(path, "third")
+        assert [model.read(), history.read()] == before
+    assert load_model(path).engines == ("third",)
+
+
+def test_only_the_owner_can_read_the_versions(path):
+    add(path, "second")
+    assert Versions(path).folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_damaged_version_is_not_put_in_use(path):
+    add(path, "second")
+    Versions(path).file_of(1).write_bytes(Versions(path).file_of(1).read_bytes()[:-1])
+    with pytest.raises(InputError, match="is damaged"):
+        Versions(path).roll_back(1)
+    assert load_model(path).engines == ("second",)
+
+
+def test_a_model_trained_afresh_waits_for_no_held_back_version_and_is_kept_on_rolling_back(path):
+    add(path, "held", took_over=False)
+    save_model(replace(load_model(path), engines=("afresh",)), path)
+    assert Versions(path).waiting() is None
+    Versions(path).roll_back(1)
+    assert load_model(Versions(path).file_of(3)).engines == ("afresh",)
+
+
+def test_a_version_held_back_meanwhile_is_not_overwritten(path):
+    stale = Versions(path)
+    add(path, "held", took_over=False)
+    with pytest.raises(InputError, match="another command"):
+        stale.add(Update(stale.model(), stale.model(), None, 1, ()))
+
+
+def test_versions_that_lost_their_history_are_not_overwritten(path):
+    add(path, "second")
+    (Versions(path).folder / "history.json").unlink()
+    with pytest.raises(InputError, match="lost its history"):
+        add(path, "third")
+    assert load_model(Versions(path).file_of(1)).engines == ("a", "b")
+
+
+def test_held_back_versions_crowd_out_neither_the_one_in_use_nor_the_last_that_took_over(path, monkeypatch):
+    add(path, "second")
+    add(path, "third")
+    Versions(path).roll_back(2)
+    monkeypatch.setattr("hexapla.model.learning.versions.KEPT", 1)
+    add(path, "fourth", took_over=False)
+    add(path, "fifth", took_over=False)
+    assert states(path) == ["held back", "deleted", "kept", "in use", "kept"]
+    assert Versions(path).file_of(2).exists()

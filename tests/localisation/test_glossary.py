@@ -19,6 +19,10 @@ PAIR = parse_pair("en-es")
         ("en-es", ("root", "raíz"), "The roots", "Las raíces", "Las bases"),
         ("en-es", ("save", "guardar"), "It was saved", "Se guardó", "Se salvó"),
         ("en-es", ("network", "red"), "Networks", "Redes", "Paredes"),
+        ("en-es", ("table", "mesa"), "The tables", "Las mesas", "Las mesopotámicas"),
+        ("en-es", ("printer", "impresora"), "The printers", "Las impresoras", "Los imperios"),
+        ("en-es", ("port", "puerto"), "The ports", "Los puertos", "Los aeropuertos"),
+        ("en-de", ("ice", "Eis"), "The ice", "Das Eis", "Der Preis"),
         ("en-de", ("account", "Konto"), "User accounts", "Benutzerkonten", "Benutzerzugänge"),
         ("en-de", ("book", "Buch"), "Two books", "Zwei Bücher", "Zwei Hefte"),
         ("en-ru", ("account", "учётная запись"), "In the account", "В учетной записи", "В аккаунте"),
@@ -42,6 +46,7 @@ def test_only_whole_terms_count_and_the_longest_wins():
     assert guard.terms_in("It is a profile &amp; the file systems") == (("file system", "sistema"),)
     assert guard.terms_in("Ask IT") == (("IT", "TI"),)
     assert guard("A file", "Un fichero") is None
+    assert guard("A file for IT", "Un fichero para ellos") == "glossary"
 
 
 def test_ten_thousand_terms_are_each_found():

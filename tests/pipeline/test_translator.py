@@ -1,4 +1,5 @@
 import asyncio
+import io
 import signal
 import subprocess
 import sys
@@ -185,6 +186,7 @@ def test_the_cap_is_never_passed_and_a_rerun_pays_only_for_the_rest(tmp_path):
     with Translator(config_of(tmp_path, paid, scripted("free")), max_cost=1) as translator:
         assert all(result.translated for result in translator.translate(TEXTS, PAIR))
         assert translator.spending.reached
+        assert translator.calls["paid"] == len(paid.calls)
         assert translator.spending.spent == pytest.approx(0.009 * len(paid.asked())) == pytest.approx(0.999)
     translate(tmp_path, [paid], TEXTS)
     assert sorted(paid.asked()) == TEXTS
@@ -200,6 +202,35 @@ def test_a_large_bill_needs_consent(tmp_path, capsys):
         Calls(max_cost=10).approve(translator, TEXTS, PAIR, Options())
         Calls().approve(translator, TEXTS[:10], PAIR, Options())
         assert not translator.calls
+
+
+@pytest.mark.parametrize(
+    ("max_cost", "spent", "texts", "cap"), [(None, 0, 10, 1), (None, 3, 100, 3 + 2 * 0.9), (0, 0, 10, 0), (7, 0, 10, 7)]
+)
+def test_a_run_without_a_cap_gets_twice_its_estimate_and_at_least_one(tmp_path, max_cost, spent, texts, cap):
+    calls = Calls(max_cost=max_cost)
+    with calls.translator(config_of(tmp_path, scripted("paid", price=1000))) as translator:
+        translator.spending.add(spent)
+        calls.approve(translator, TEXTS[:texts], PAIR, Options())
+        assert translator.spending.cap == pytest.approx(cap)
+
+
+def test_at_a_terminal_the_answer_decides_on_a_large_bill(tmp_path, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(sys, "stdin", Terminal("n\ny\n"))
+    with Translator(config_of(tmp_path, scripted("paid", price=1000))) as translator:
+        with pytest.raises(InputError, match="Nothing was sent"):
+            Calls().approve(translator, TEXTS, PAIR, Options())
+        Calls().approve(translator, TEXTS, PAIR, Options())
+        assert translator.spending.cap == pytest.approx(18)
+
+
+def test_a_dry_run_ends_after_the_estimate_even_with_free_engines(tmp_path):
+    with Translator(config_of(tmp_path, scripted("free"))) as translator, pytest.raises(SystemExit, match="0"):
+        Calls(dry_run=True).approve(translator, TEXTS, PAIR, Options())
 
 
 def test_the_plain_methods_work_inside_an_event_loop(tmp_path):

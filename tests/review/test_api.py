@@ -7,11 +7,15 @@ from contextlib import closing, contextmanager, suppress
 
 import httpx
 import pytest
+from msgspec.structs import replace
 from support.engines import Attentive, config_of, scripted
+from support.files import corpus_folder
 from support.gateway import serve_command, serving
 from support.review import ENGINES, PAIR, give, three_engines, translate
 
-from hexapla.pipeline.config import GatewaySettings
+from hexapla import save_model
+from hexapla.model.decision import untrained_model
+from hexapla.pipeline.config import GatewaySettings, PairSettings
 from hexapla.store.cases import CaseStore
 from hexapla.store.reviews import FILE, FeedbackStore, read_feedback
 
@@ -58,6 +62,40 @@ def test_a_correction_keeps_to_its_formality(tmp_path):
         give(client, "You", formality="more", correction="Sie")
         texts = [translate(client, "You", formality=one)[0]["text"] for one in ("prefer_more", "less", "default")]
     assert texts == ["Sie", "You (polite)", "You (polite)"]
+
+
+def test_a_correction_may_link_to_a_translated_page(client):
+    give(client, "See https://example.com/en", correction="Siehe https://example.com/de")
+    assert translate(client, "See https://example.com/en")[0]["text"] == "Siehe https://example.com/de"
+
+
+LAUGHING = "Well <laugh/> <b>fine</b>"
+
+
+@pytest.fixture
+def prose_model(tmp_path):
+    save_model(replace(untrained_model(), language=PAIR, engines=("a",), prose_tags=("<laugh/>",)), tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_a_correction_may_translate_a_tag_only_if_the_pairs_model_takes_it_for_prose(tmp_path, prose_model):
+    with client_of(config_of(tmp_path, scripted("a"), pairs={PAIR: PairSettings(model=prose_model)})) as client:
+        give(client, LAUGHING, correction="Na <lachen/> <b>gut</b>")
+        assert "changes a tag" in give(client, LAUGHING, 400, correction="Na <lachen/> gut")["error"]
+        assert (
+            "changes a tag" in give(client, LAUGHING, 400, correction="Bon <rire/> <b>bien</b>", target="fr")["error"]
+        )
+        assert translate(client, LAUGHING)[0]["text"] == "Na <lachen/> <b>gut</b>"
+
+
+def test_a_correction_to_a_corpus_may_translate_a_prose_tag_too(tmp_path, prose_model):
+    corpus_folder(tmp_path / "corpus", [LAUGHING], {"a": ["Na <b>ja</b>"]})
+    with (
+        serve_command(tmp_path, ("review", "corpus", "--model", "model")) as (_, url),
+        httpx.Client(base_url=url, timeout=60) as client,
+    ):
+        give(client, LAUGHING, correction="Na <lachen/> <b>gut</b>")
+    assert read_feedback(tmp_path / ".hexapla", PAIR).segments[0].references == ("Na <lachen/> <b>gut</b>",)
 
 
 def test_feedback_finds_the_engines_behind_texts_just_served(client, config):

@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from string import ascii_lowercase
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from sacrebleu import BLEU
 from support.corpora import noisy_corpus
 
-from hexapla import Segment, combine, train
+from hexapla import Choice, Segment, combine, train
 from hexapla.model.decision import choose, untrained_model
 from hexapla.selection.fusion.fusion import fuse_choices
 from hexapla.text.batch import Batch
@@ -64,13 +65,126 @@ def test_a_splice_does_not_part_a_verb_from_its_subject():
     assert decide("Why you park the big old car back there by the long wall", texts).text in texts
 
 
-def test_a_splice_never_just_deletes_a_word():
-    texts = ["Track number eleven is the Aria", "Song number eleven is the", "Piece number eleven is the"]
-    picked = decide("Title number eleven is called Arie", texts, fuse=False)._replace(text=texts[0], candidate=1)
-    batch = Batch([Segment("Title number eleven is called Arie", tuple(texts), tuple("abc"))])
+def into_first(texts, flagged=(), word_penalty=None):
+    """Fuse with the first text as the backbone, whatever its score. The only guard flags the texts in `flagged`."""
+
+    def check(_, text):
+        return ("bad",) if text in flagged else ()
+
+    batch = Batch([Segment("The source", tuple(texts), tuple(ascii_lowercase[: len(texts)]))])
     predicted = NOBODY.consensus.predict(batch)
-    stingy = predicted._replace(utility=replace(predicted.utility, word_penalty=5.0))
-    assert fuse_choices(batch, stingy, [picked], None)[0].text.endswith("Aria")
+    if word_penalty:
+        predicted = predicted._replace(utility=replace(predicted.utility, word_penalty=word_penalty))
+    scores = tuple(-at for at in range(len(texts)))
+    picked = Choice(texts[0], "a", 1, batch.segments[0].engines, scores, check(None, texts[0]))
+    return fuse_choices(batch, predicted, [picked], None, check)[0]
+
+
+def story(span, light="first"):
+    return f"Our small boat was ready. It left {span} before dusk. We saw the {light} light over the grey water."
+
+
+def outvoted(ours, theirs):
+    """Two donors, each with a fault of its own, outvote the backbone on a span and on a word of the next sentence."""
+    return [story(ours, "early"), story(theirs).replace("small", "tiny"), story(theirs).replace("grey", "dark")]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("the port", "the harbour"),
+        ("not the port", "never the harbour"),
+        ("dock 12", "pier 12"),
+        ("the town port", "the town's port"),
+    ],
+)
+def test_a_splice_may_reword(ours, theirs):
+    assert into_first(outvoted(ours, theirs)).text == story(theirs)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("the port", "without the port"),
+        ("the port", "Without the port"),
+        ("and did stop", "and didn't stop"),
+        ("a zastavil", "a nezastavil"),
+        ("и остановился", "и не остановился"),
+        ("去港口", "不去港口"),
+        ("dock 12", "dock 13"),
+        ("the old port", "the (old) port"),
+        ("the old port", "the «old» port"),
+        ("the old port", 'the "old" port'),
+        ("the € port", "the £ port"),
+        ("the port", "the port? Yes"),
+    ],
+)
+def test_a_span_that_changes_a_negation_or_a_sign_is_left_out_and_the_rest_is_taken(ours, theirs):
+    assert into_first(outvoted(ours, theirs)).text == story(ours)
+    assert into_first(outvoted(theirs, ours)).text == story(theirs)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "taken"),
+    [
+        ("the old port", "the port", False),
+        ("the very long pier", "the old pier", True),  # five letters fewer
+        ("the very great pier", "the old pier", False),  # six
+        ("那个很大的港口", "那座港口", False),  # a character counts as three letters
+    ],
+)
+def test_a_splice_may_not_just_delete_words_or_leave_much_out(ours, theirs, taken):
+    assert into_first(outvoted(ours, theirs), word_penalty=5.0).text == story(theirs if taken else ours)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("dock 12", "dock 21"), ("{port}", "{harbour}")])
+def test_a_result_with_reordered_digits_or_a_renamed_placeholder_gives_way_to_the_pick(ours, theirs):
+    texts = outvoted(ours, theirs)
+    assert into_first(texts).text == texts[0]
+
+
+def test_a_flagged_candidate_is_no_donor():
+    texts = outvoted("the port", "the harbour")
+    assert into_first(texts, flagged=texts[1:]).text == texts[0]
+
+
+def test_a_flagged_pick_is_left_alone_and_a_flagged_result_gives_way_to_the_pick():
+    texts = outvoted("the port", "the harbour")
+    assert into_first(texts, flagged=texts[:1]).text == texts[0]
+    assert into_first(texts, flagged=[story("the harbour")]).text == texts[0]
+
+
+def test_a_result_that_is_another_candidate_does_not_overrule_the_pick():
+    texts = [story("the port"), story("the harbour"), story("the harbour").replace("grey", "dark")]
+    assert into_first(texts).text == texts[0]
+
+
+def test_among_four_candidates_a_splice_needs_two_donors():
+    texts = outvoted("the port", "the harbour")
+    texts += [texts[1].replace("grey", "dark")]
+    assert into_first(texts).text == story("the port", "early")
+    both = [story("the harbour", "early").replace("grey", colour) for colour in ("dark", "black", "blue")]
+    assert into_first([texts[0], *both]).text == story("the harbour", "early")
+
+
+def test_a_splice_needs_a_donor_that_has_the_rest_of_the_sentence():
+    ours = "Warum du den großen alten Wagen an der langen Mauer parkst"
+    theirs = [ours.replace("du", "Sie").replace("parkst", verb) for verb in ("parken", "abstellen")]
+    assert into_first([ours, *theirs]).text == ours
+
+
+def test_only_the_sixteen_best_candidates_are_donors():
+    ours, fillers = story("the port", "early"), [f"Other {letter}" for letter in ascii_lowercase]
+    donors = [story("the port").replace("small", size) for size in ("tiny", "little", "light", "wee")]
+    assert into_first([ours, *fillers[:13], *donors]).text == story("the port")
+    assert into_first([ours, *fillers[:14], *donors]).text == ours
+
+
+@pytest.mark.parametrize(("tokens", "fused"), [(1000, True), (1001, False)])
+def test_a_text_of_over_a_thousand_tokens_is_picked_whole(tokens, fused):
+    texts = outvoted("the port", "the harbour")
+    tail = "".join(f" w{number}" for number in range(tokens - WORDS(texts).counts().max()))
+    assert into_first([text + tail for text in texts]).text == (story("the harbour") if fused else texts[0]) + tail
 
 
 def test_a_looping_candidate_gives_nothing():
