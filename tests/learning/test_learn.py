@@ -10,8 +10,10 @@ from hexapla.core.feedback import Case, Feedback, Review, Verdict
 from hexapla.core.languages import LanguagePair
 from hexapla.core.sampling import SampleLimit
 from hexapla.core.segment import numbered
-from hexapla.model.learning.replay import ReplayBuffer
+from hexapla.model.learning.changes import follow_engines
+from hexapla.model.learning.replay import ReplayBuffer, ReplayEntry
 from hexapla.model.learning.versions import Versions
+from hexapla.model.settings import TrainingSettings
 
 PAIR = LanguagePair("en", "de")
 RATES = {"a": 0.15, "b": 0.2, "c": 0.2, "d": 0.25}
@@ -54,11 +56,11 @@ def test_a_saved_model_learns_what_training_on_everything_would(tmp_path):
 def test_an_added_segment_is_recalled():
     one = noisy_corpus(1, RATES, seed=2)[0]
     one = one._replace(texts=("ruby jade onyx opal", "iron zinc lead gold"), engines=("b", "c"))
-    leads = []
+    gains = []
     for text in one.texts:
         [choice] = combine([one], learn(trained(), [one._replace(references=(text,))]).candidate)
-        leads.append(choice.scores[0] - choice.scores[1])
-    assert leads[0] > leads[1]
+        gains.append(choice.scores[0] - choice.scores[1])
+    assert gains[0] > gains[1]
 
 
 def test_a_broken_engine_is_noticed_and_distrusted(caplog):
@@ -90,7 +92,7 @@ def test_a_version_that_misled_evidence_made_worse_is_held_back():
     update = learn(small, [s._replace(references=s.texts[3:]) for s in new])
     assert update.candidate.engines[0] == "d"
     assert update.model is small
-    assert update.trial.leads["BLEU"] < 0
+    assert update.trial.gains["BLEU"] < 0
     assert len(entries(update.candidate)) == 42
 
 
@@ -172,3 +174,42 @@ def test_the_sample_is_bounded_and_keeps_the_newest(monkeypatch):
 def test_mistakes_are_named(options, message):
     with pytest.raises(InputError, match=message):
         learn(trained(), **options)
+
+
+def test_a_corpus_over_the_bound_is_learned_once(monkeypatch):
+    monkeypatch.setattr("hexapla.model.learning.replay.DATASTORE_SAMPLE", SampleLimit(20, 10**7))
+    corpus = noisy_corpus(90, RATES)
+    assert learn(learn(None, corpus, PAIR).model, corpus) is None
+
+
+def test_with_no_model_in_use_it_goes_on_from_the_start():
+    assert len(entries(learn(None, noisy_corpus(5, RATES, seed=16), start=trained()).model)) == 155
+
+
+def test_new_scores_for_known_segments_are_new_evidence():
+    scored = [one._replace(scores={"qe": (1, 2, float("nan"), 4)}) for one in noisy_corpus(150, RATES)[:5]]
+    update = learn(trained(), scored)
+    assert (update.segments, learn(update.candidate, scored)) == (5, None)
+
+
+def test_a_changed_engines_old_text_keeps_its_low_weight_until_it_is_replaced():
+    old = noisy_corpus(12, RATES)
+    model = learn(train(old, PAIR), changed=["a"]).candidate
+    again = [one._replace(texts=("anew",), engines=(engine,)) for one, engine in zip(old, "ba", strict=False)]
+    by_b, by_a = entries(learn(model, again).candidate)[-2:]
+    assert [(one.weight < 1, one.outdated) for one in (by_b, by_a)] == [(True, ("a",)), (False, ())]
+
+
+def test_after_a_rewrite_only_the_rewritten_segments_keep_their_weight():
+    again = [one._replace(texts=one.references, engines=("a",)) for one in noisy_corpus(150, RATES)[:30]]
+    update = learn(trained(), again)
+    assert update.news[0].startswith("a has changed: it translates")
+    assert sum(entry.weight == 1 for entry in entries(update.candidate)) == update.segments
+
+
+@pytest.mark.parametrize(("rate", "weight"), [(0.33, 0.3), (0.9, 0.1)])
+def test_only_a_large_shift_makes_the_older_segments_weigh_no_more_than_the_new(rate, weight):
+    before = ReplayBuffer.of(noisy_corpus(1000, RATES), TrainingSettings())
+    new = list(map(ReplayEntry, noisy_corpus(100, RATES | {"a": rate}, seed=3)))
+    after, [news] = follow_engines(before, replace(before, entries=(*before.entries, *new)), new, ())
+    assert (news[:13], after.entries[0].weight, after.entries[-1].weight) == ("a has changed", weight, 1)

@@ -49,6 +49,10 @@ class Segment(NamedTuple):
     context: Context = Context()
     markup: Markup = "text"  # unless it is "text", the source and the candidates are fragments of XML or HTML
 
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.references or self.judgments)
+
     def size(self) -> int:
         """Characters in all."""
         return len(self.source) + sum(map(len, self.texts)) + sum(map(len, self.references))

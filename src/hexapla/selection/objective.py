@@ -69,6 +69,11 @@ class Objective:
     def ranking(self) -> tuple[str, ...]:
         return self.ranking_on(np.ones(len(self.segments)))
 
+    def difference(self, ours: Ints, theirs: Ints) -> tuple[float, float]:
+        """How much better one set of picks scores than another, and the paired standard error of that."""
+        gain = self.value(self.statistics[ours].sum(0)) - self.value(self.statistics[theirs].sum(0))
+        return float(gain), float(np.std(self.gains[ours] - self.gains[theirs]) / np.sqrt(len(ours)))
+
     def best_engine_picks(self, ranking: tuple[str, ...]) -> Ints:
         """Each segment's candidate from the best engine that answered, or the head of its n-best list."""
         places = (engine_order_scores(segment.engines, ranking).argmax() for segment in self.segments)

@@ -17,15 +17,13 @@ from hexapla.core.segment import Segment, engines_in
 from hexapla.model.learning.replay import ReplayBuffer, ReplayEntry
 
 FEWEST_TO_COMPARE = 50  # segments on each side of a change
-_MOST, _COMPARED_CHARACTERS = 400, 1_000
-_RUN = 5  # neighbouring segments are alike, so a run of them counts as one observation
-_ERRORS, _SPREADS = 5.0, 0.5  # how sure a shift must be, and how large against the spread among segments
-_SLIGHT = 0.01  # as a share of characters
+_WINDOW, _COMPARED_CHARACTERS = 400, 1_000
+_BLOCK = 5  # neighbouring segments are alike, so a block of them counts as one observation
+# A shift counts only past all three: standard errors, standard deviations among segments, and a share of characters.
+_MIN_Z, _MIN_EFFECT_SIZE, _MIN_SHIFT = 5.0, 0.5, 0.01
 _FEWEST_REPEATS = 20
-_OLD_WEIGHT, _OLD_SHARE = (
-    0.3,
-    1.0,
-)  # the most that old evidence keeps of its weight, and the most it weighs against the new
+_OLD_WEIGHT = 0.3  # the most that old evidence keeps of its weight
+_LARGE_SHIFT = 2  # times the least that counts; a smaller one may be a new domain, where old evidence still helps
 
 
 def rewritten(known: Iterable[Segment], new: Iterable[Segment]) -> dict[str, str]:
@@ -45,9 +43,9 @@ def rewritten(known: Iterable[Segment], new: Iterable[Segment]) -> dict[str, str
     }
 
 
-def drifted(before: Sequence[Segment], recent: Sequence[Segment]) -> dict[str, str]:
-    """The engines whose agreement with the others has shifted, each with the sign in words."""
-    before, recent = before[-_MOST:], recent[-_MOST:]
+def drifted(before: Sequence[Segment], recent: Sequence[Segment]) -> dict[str, float]:
+    """The engines whose agreement with the others has shifted, and by how many times the least that counts."""
+    before, recent = before[-_WINDOW:], recent[-_WINDOW:]
     engines = sorted(frequent_engines(before) & frequent_engines(recent))
     found = {}
     while len(engines) > 2:  # between two, there is no telling which one moved
@@ -55,8 +53,7 @@ def drifted(before: Sequence[Segment], recent: Sequence[Segment]) -> dict[str, s
         shift = max(shifts, key=abs)
         if abs(shift) <= 1:
             break
-        engine = engines.pop(shifts.index(shift))  # the rest are compared again without it, since it moves them too
-        found[engine] = f"it agrees {'more' if shift > 0 else 'less'} with the others than it did"
+        found[engines.pop(shifts.index(shift))] = shift  # it moves the rest too, so they are compared again without it
     return found
 
 
@@ -65,24 +62,23 @@ def frequent_engines(segments: Iterable[Segment]) -> set[str]:
     return {engine for engine, count in counts.items() if count >= FEWEST_TO_COMPARE}
 
 
-def down_weighted(entries: Sequence[ReplayEntry], recent: int, changed: Collection[str]) -> list[ReplayEntry]:
-    """All but the `recent` last ones lose weight."""
+def down_weighted(
+    entries: Sequence[ReplayEntry], recent: int, changed: Collection[str], certain: bool
+) -> list[ReplayEntry]:
+    """All but the `recent` last ones lose weight: after a `certain` change, until they weigh no more than those."""
     old = entries[: max(len(entries) - recent, 0)]
-    factor = min(_OLD_WEIGHT, _OLD_SHARE * max(recent, FEWEST_TO_COMPARE) / max(sum(entry.weight for entry in old), 1))
+    balance = max(recent, FEWEST_TO_COMPARE) / max(sum(entry.weight for entry in old), 1)
+    factor = min(_OLD_WEIGHT, balance) if certain else _OLD_WEIGHT
     return [
-        replace(
-            one,
-            weight=max(one.weight * factor, 1e-3),
-            outdated=tuple(sorted({*one.outdated, *changed})),
-        )
+        replace(one, weight=max(one.weight * factor, 1e-3), outdated=tuple(sorted({*one.outdated, *changed})))
         for one in old
     ] + list(entries[len(old) :])
 
 
 def _agreement(segments: Sequence[Segment], engines: Sequence[str]) -> Floats:
     """[segment, engine]: its similarity to the rest, less the segment's median, which takes out how hard that is."""
-    leads = np.full((len(segments), len(engines)), np.nan)
-    for row, segment in zip(leads, segments, strict=True):
+    agreement = np.full((len(segments), len(engines)), np.nan)
+    for row, segment in zip(agreement, segments, strict=True):
         texts = {
             at: text[:_COMPARED_CHARACTERS]
             for at, name in enumerate(engines)
@@ -96,7 +92,7 @@ def _agreement(segments: Sequence[Segment], engines: Sequence[str]) -> Floats:
                 sums[other] += similarity
             means = np.array(list(sums.values())) / (len(texts) - 1)
             row[list(sums)] = means - median(means.tolist())
-    return leads
+    return agreement
 
 
 def _shift(before: Floats, recent: Floats) -> float:
@@ -104,32 +100,35 @@ def _shift(before: Floats, recent: Floats) -> float:
     old, new = before[np.isfinite(before)], recent[np.isfinite(recent)]
     if min(len(old), len(new)) < FEWEST_TO_COMPARE:
         return 0
-    error, spread = np.hypot(_error(old), _error(new)), np.sqrt((old.var() + new.var()) / 2)
-    return float((new.mean() - old.mean()) / max(_ERRORS * error, _SPREADS * spread, _SLIGHT))
+    error, spread = np.hypot(_standard_error(old), _standard_error(new)), np.sqrt((old.var() + new.var()) / 2)
+    return float((new.mean() - old.mean()) / max(_MIN_Z * error, _MIN_EFFECT_SIZE * spread, _MIN_SHIFT))
 
 
-def _error(values: Floats) -> float:
-    runs = values[len(values) % _RUN :].reshape(-1, _RUN).mean(1)
-    return float(runs.std(ddof=1) / np.sqrt(len(runs)))
+def _standard_error(values: Floats) -> float:
+    blocks = values[len(values) % _BLOCK :].reshape(-1, _BLOCK).mean(1)
+    return float(blocks.std(ddof=1) / np.sqrt(len(blocks)))
 
 
 def follow_engines(
     before: ReplayBuffer, after: ReplayBuffer, new: Sequence[ReplayEntry], declared: Collection[str]
 ) -> tuple[ReplayBuffer, list[str]]:
     """`after` ends with the `new` entries. Returns it, down-weighted if need be, and a sentence for each cause."""
-    fresh = [entry.segment for entry in after.entries if entry.weight == 1]
-    recent = len(new) if declared else max(len(new), FEWEST_TO_COMPARE)
-    changed = dict.fromkeys(declared, "you say so")
-    if new and not declared:
-        changed = rewritten((one.segment for one in before.entries), (one.segment for one in new))
-        changed = changed or drifted(fresh[:-recent], fresh[-recent:])
-    joined = sorted(frequent_engines(fresh).difference(after.engines))
-    if joined and not changed:  # all that was known of the others without it loses weight, and no more
+    recent, changed, certain = len(new), dict.fromkeys(declared, "as declared"), True
+    changed = changed or rewritten((one.segment for one in before.entries), (one.segment for one in new))
+    if new and not changed:
+        current = [entry.segment for entry in after.entries if entry.weight == 1]
+        recent = max(recent, FEWEST_TO_COMPARE)
+        shifts = drifted(current[:-recent], current[-recent:])
+        for engine, shift in shifts.items():
+            changed[engine] = f"it agrees {'more' if shift > 0 else 'less'} with the others than it did"
+        certain = not shifts or max(map(abs, shifts.values())) >= _LARGE_SHIFT
+    joined = sorted(frequent_engines(entry.segment for entry in after.entries).difference(after.engines))
+    if joined and not changed:  # only the segments from before its first one lose weight
         first = next(at for at, entry in enumerate(after.entries) if set(joined) & set(entry.segment.engines))
         recent = len(after.entries) - first
     news = [f"{engine} has changed: {sign}." for engine, sign in changed.items()]
     news += [f"{engine} has joined." for engine in joined]
-    entries = tuple(down_weighted(after.entries, recent, changed)) if news else after.entries
+    entries = tuple(down_weighted(after.entries, recent, changed, certain)) if news else after.entries
     return replace(after, entries=entries, engines=(*after.engines, *joined)), news
 
 

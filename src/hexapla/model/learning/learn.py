@@ -65,17 +65,17 @@ def learn(
 
     `start` is a later version to build on, such as one that was held back. `vote_with` replaces the ensemble.
     """
-    in_use = model and _unlearned(model, reviews)  # an undo does not wait for a trial
+    in_use = model and _without_undone(model, reviews)  # an undo does not wait for a trial
     base = start if start and start is not model else in_use or untrained_model()
     base = replace(base, language=_language(base, as_pair(language), vote_with or (), reviews))
-    before, news = _revised(ReplayBuffer.unpacked(base.replay_buffer), reviews, retire, changed, prices)
-    new = new_entries(before.entries, _offered(segments, reviews.split(before.latest_review)[1], retire))
+    before, news = _apply_edits(ReplayBuffer.unpacked(base.replay_buffer), reviews, retire, changed, prices)
+    new = new_entries(before.entries, _sample_entries(segments, reviews.split(before.latest_review)[1], retire))
     undone = [_UNLEARNED] * (in_use is not model)
-    if not (new or (model and (news or changed or vote_with is not None))):
+    if not (new or ((model or start) and (news or changed or vote_with is not None))):
         return Update(in_use, in_use, None, 0, (_UNLEARNED,), True) if in_use and undone else None
-    after, events = _taken_in(before, new, changed) if model else (_first(before, new), [])
+    after, events = _add_to_buffer(before, new, changed) if model or start else (_first_buffer(before, new), [])
     after = replace(after, latest_review=max(after.latest_review, reviews.latest))
-    candidate, fit = _trained(base, after, base.ensemble if vote_with is None else vote_with)
+    candidate, fit = _retrain(base, after, base.ensemble if vote_with is None else vote_with)
     if vote_with is not None:
         events.append(f"Other models voting with it: {len(candidate.ensemble)}.")
     trial = trial_of(candidate, fit, in_use, after) if in_use and fit else None
@@ -83,14 +83,14 @@ def learn(
     return Update(kept, candidate, trial, len(new), tuple(dict.fromkeys(undone + news + events)), bool(undone))
 
 
-def _unlearned(model: Model, reviews: Feedback) -> Model:
+def _without_undone(model: Model, reviews: Feedback) -> Model:
     buffer = without_withdrawn(ReplayBuffer.unpacked(model.replay_buffer), reviews) if reviews.withdrawals else None
-    return _trained(model, buffer, model.ensemble)[0] if buffer else model
+    return _retrain(model, buffer, model.ensemble)[0] if buffer else model
 
 
-def _trained(base: Model, buffer: ReplayBuffer, ensemble: Sequence[Model]) -> tuple[Model, FittedReranker | None]:
+def _retrain(base: Model, buffer: ReplayBuffer, ensemble: Sequence[Model]) -> tuple[Model, FittedReranker | None]:
     weighted = ((entry.evidence(), entry.weight) for entry in buffer.entries)
-    useful = [(segment, weight) for segment, weight in weighted if segment.references or segment.judgments]
+    useful = [(segment, weight) for segment, weight in weighted if segment.is_labelled]
     segments, fit = [segment for segment, _ in useful], None
     if segments:
         settings, weights = buffer.settings.for_engines(voters_in(segments)), np.array([weight for _, weight in useful])
@@ -117,7 +117,7 @@ def _language(
     return pairs[0] if pairs else None
 
 
-def _revised(
+def _apply_edits(
     buffer: ReplayBuffer,
     reviews: Feedback,
     retire: Collection[str],
@@ -144,24 +144,23 @@ def _revised(
     return buffer, news
 
 
-def _offered(segments: Iterable[Segment], reviews: Feedback, retire: Collection[str]) -> list[ReplayEntry]:
+def _sample_entries(segments: Iterable[Segment], reviews: Feedback, retire: Collection[str]) -> list[ReplayEntry]:
     entries = [*map(ReplayEntry, sampled(segments)), *(ReplayEntry(one, True) for one in sampled(reviews.segments))]
     for entry in entries:
         check_segment(entry.segment)
-    return without_engines(entries, retire)
+    return without_engines(newest(entries), retire)
 
 
-def _first(empty: ReplayBuffer, new: Sequence[ReplayEntry]) -> ReplayBuffer:
+def _first_buffer(empty: ReplayBuffer, new: Sequence[ReplayEntry]) -> ReplayBuffer:
     return replace(empty, entries=tuple(new), engines=tuple(engines_in(entry.segment for entry in new)))
 
 
-def _taken_in(
+def _add_to_buffer(
     before: ReplayBuffer, new: Sequence[ReplayEntry], changed: Collection[str]
 ) -> tuple[ReplayBuffer, list[str]]:
     after, news = follow_engines(before, replace(before, entries=add_entries(before.entries, new)), new, changed)
-    if news:
-        older = after.entries and after.entries[0].weight < 1
-        log.warning(" ".join(news) + " What older segments showed of the engines now counts for less." * bool(older))
+    if news and any(entry.weight < 1 for entry in after.entries):
+        log.warning(" ".join(news) + " Older segments now get less weight.")
     if absent := missing(before, new):
         log.warning(f"Absent from the new segments: {', '.join(absent)}. If one is gone for good, --retire it.")
     return after, news

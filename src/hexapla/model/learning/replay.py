@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from math import nan
+from math import isnan, nan
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,6 +30,12 @@ class ReplayEntry(Struct, frozen=True, array_like=True):
         judgments = tuple(one for one in self.segment.judgments if one.engine not in self.outdated)
         return self.segment._replace(judgments=judgments)
 
+    def updated(self, new: Segment) -> "ReplayEntry":
+        """It regains its full weight once every engine that has changed has translated it again."""
+        outdated = tuple(name for name in self.outdated if name in self.segment.engines and name not in new.engines)
+        weight = self.weight if outdated else 1.0
+        return replace(self, segment=_merged(self.segment, new), weight=weight, outdated=outdated)
+
 
 class ReplayBuffer(Struct, frozen=True, rename={"settings": "recipe", "entries": "records"}):
     settings: TrainingSettings = TrainingSettings()
@@ -54,7 +60,7 @@ class ReplayBuffer(Struct, frozen=True, rename={"settings": "recipe", "entries":
 
 def sampled(segments: Iterable[Segment]) -> list[Segment]:
     """Those that can teach something, within the bounds."""
-    useful = (one for one in segments if one.texts and (one.references or one.judgments))
+    useful = (one for one in segments if one.texts and one.is_labelled)
     return list(filter(_is_unicode, sample_of(useful, DATASTORE_SAMPLE).values()))
 
 
@@ -89,15 +95,13 @@ def key_of(entry: ReplayEntry) -> Hashable:
 
 def new_entries(known: Iterable[ReplayEntry], offered: Iterable[ReplayEntry]) -> list[ReplayEntry]:
     """The offered entries that tell something new, each merged with what was known of its segment."""
-    before = {key_of(entry): entry.segment for entry in known}
+    before = {key_of(entry): entry for entry in known}
     merged: dict[Hashable, ReplayEntry] = {}
     for entry in offered:
         key = key_of(entry)
-        earlier = merged[key].segment if key in merged else before.get(key)
-        merged[key] = replace(entry, segment=_merged(earlier, entry.segment)) if earlier else entry
-    return [
-        entry for key, entry in merged.items() if key not in before or _content(before[key]) != _content(entry.segment)
-    ]
+        earlier = merged.get(key) or before.get(key)
+        merged[key] = earlier.updated(entry.segment) if earlier else entry
+    return [entry for key, entry in merged.items() if key not in before or _content(before[key]) != _content(entry)]
 
 
 def add_entries(known: Iterable[ReplayEntry], new: Sequence[ReplayEntry]) -> tuple[ReplayEntry, ...]:
@@ -114,7 +118,7 @@ def without_engines(entries: Iterable[ReplayEntry], engines: Collection[str]) ->
         else entry
         for entry in entries
     )
-    return [one for one in cut if one.segment.texts and (one.segment.references or one.segment.judgments)]
+    return [one for one in cut if one.segment.texts and one.segment.is_labelled]
 
 
 def without_withdrawn(buffer: ReplayBuffer, feedback: Feedback) -> ReplayBuffer | None:
@@ -129,7 +133,7 @@ def without_withdrawn(buffer: ReplayBuffer, feedback: Feedback) -> ReplayBuffer 
         for entry in buffer.entries
         if not entry.reviewed or key_of(entry) in standing
     )
-    same = [_content(one.segment) for one in entries] == [_content(one.segment) for one in buffer.entries]
+    same = list(map(_content, entries)) == list(map(_content, buffer.entries))
     return None if same else replace(buffer, entries=entries)
 
 
@@ -154,7 +158,9 @@ def _scores(segment: Segment, name: str) -> tuple[float, ...]:
     return (segment.scores or {}).get(name, (nan,) * len(segment.texts))
 
 
-def _content(segment: Segment) -> Hashable:
-    return tuple(
-        map(frozenset, (zip(segment.engines, segment.texts, strict=True), segment.references, segment.judgments))
-    )
+def _content(entry: ReplayEntry) -> Hashable:
+    """All that it can teach, in any order."""
+    one = entry.segment
+    rows = (one.scores or {}).items()
+    scores = ((name, *pair) for name, row in rows for pair in zip(one.engines, row, strict=True) if not isnan(pair[1]))
+    return tuple(map(frozenset, (zip(one.engines, one.texts, strict=True), one.references, one.judgments, scores)))

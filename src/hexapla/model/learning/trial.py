@@ -34,16 +34,16 @@ _Picks = Sequence[Sequence[Choice]]  # of the new version and of the old
 
 class Trial(NamedTuple):
     segments: int
-    leads: dict[str, float]  # by measure, the new version's score less the old one's; none with too few segments
-    margin: float = 0  # the mean lead, in standard errors
+    gains: dict[str, float]  # by measure, the new version's score less the old one's; none with too few segments
+    margin: float = 0  # the mean gain, in standard errors
     passed: bool = True
     older: bool = False  # measured on segments that both versions have learned
 
     def __str__(self) -> str:
-        if not self.leads:
+        if not self.gains:
             return f"too few segments to test it ({self.segments} of {FEWEST_TO_TEST})"
-        leads = " and ".join(f"{lead:+.2f} {label}" for label, lead in self.leads.items())
-        return f"{leads} on {self.segments} {'older' if self.older else 'new'} segments"
+        gains = " and ".join(f"{lead:+.2f} {label}" for label, lead in self.gains.items())
+        return f"{gains} on {self.segments} {'older' if self.older else 'new'} segments"
 
 
 def trial_of(new: Model, fit: FittedReranker, old: Model, buffer: ReplayBuffer) -> Trial:
@@ -64,7 +64,9 @@ def trial_of(new: Model, fit: FittedReranker, old: Model, buffer: ReplayBuffer) 
     picks = [list(choose_all(known, _without_sources(model, known))) for model in (new, old)]
     # A model that is to vote must show that it does no harm.
     older = _compare(known, picks, fit, buffer, 0 if newcomers else _CLEAR_OLD_LOSS)._replace(older=True)
-    return trial if trial.leads and older.passed else older
+    if newcomers and not (trial.gains or older.gains):
+        return older._replace(passed=False)
+    return trial if trial.gains and older.passed else older
 
 
 def _newcomers(new: Model, old: Model) -> list[Model]:
@@ -91,14 +93,10 @@ def _compare(
     picks = [objective.bounds[:-1] + np.array([choice.place for choice in own], np.int64) for own in choices]
     ours, theirs = (objective.statistics[own].sum(0) for own in picks)
     scores = zip(objective.criteria, objective.scores(ours), objective.scores(theirs), strict=True)
-    error = np.std(objective.gains[picks[0]] - objective.gains[picks[1]]) / np.sqrt(len(segments))
-    margin = round(float(objective.value(ours) - objective.value(theirs)), 9) / (float(error) + 1e-9)
-    return Trial(
-        len(segments),
-        {criterion.label: float(one - other) for criterion, one, other in scores},
-        margin,
-        margin >= -slack,
-    )
+    gains = {criterion.label: float(one - other) for criterion, one, other in scores}
+    gain, error = objective.difference(*picks)
+    margin = round(gain, 9) / (error + 1e-9)
+    return Trial(len(segments), gains, margin, margin >= -slack)
 
 
 def _rated(segments: Sequence[Segment], replay_buffer: ReplayBuffer) -> Objective:
@@ -112,11 +110,9 @@ def _rated(segments: Sequence[Segment], replay_buffer: ReplayBuffer) -> Objectiv
 
 
 def _without_sources(model: Model, segments: Sequence[Segment]) -> Model:
-    """With its datastore of these sources hidden, and no language model, since that may know their references."""
-    datastore, ensemble = (
-        model.consensus.datastore,
-        tuple(_without_sources(member, segments) for member in model.ensemble),
-    )
+    """The model without its datastore's entries for these sources, or a language model that may know them."""
+    datastore = model.consensus.datastore
+    ensemble = tuple(_without_sources(member, segments) for member in model.ensemble)
     if datastore and segments:
         kept = datastore.neighbours.cosines([one.source for one in segments]).max(0) < _SAME_SOURCE
         datastore = replace(datastore, weights=datastore.weights * kept, priors=datastore.priors * kept[:, None])
