@@ -132,8 +132,17 @@ def translate(*arguments):
         (lambda: translate("One", "en-de"), "items must be"),
         (lambda: translate(Segment("One"), "en-de"), "items must be"),
         (lambda: translate(["One"], "en-de", Options(engines="a")), "options.engines must be"),
-        (lambda: translate(["One"], "en-de", Options(formality="formal")), "options.formality must be"),
+        (
+            lambda: translate(["One"], "en-de", Options(formality="formal")),
+            "options.formality must be .*, not 'formal'",
+        ),
         (lambda: translate(["One"], "en-de", Options(budget=2, match="a")), "just one"),
+        (lambda: translate(["One"], "en-de", Options(engines={1})), r"options.engines\[0\] must be str"),
+        (lambda: translate(["One"], hexapla.LanguagePair("en", None)), "pair.target must be str"),
+        (lambda: Options(deadline=0), "above 0 seconds"),
+        (lambda: hexapla.make_corpus({"a", "b"}, {}), "sources must be .*, not set"),
+        (lambda: hexapla.make_corpus(["a"], {1: ["b"]}), r"outputs\[1\] must be str, not int"),
+        (lambda: list(hexapla.combine([SEGMENTS[0]._replace(scores={"qe": (1,)})])), "another number of scores"),
     ],
 )
 def test_a_wrong_type_is_named(call, message):
@@ -144,3 +153,8 @@ def test_a_wrong_type_is_named(call, message):
 def test_arrays_and_their_numbers_serve_as_lists_and_numbers():
     segments = hexapla.make_corpus(np.array(["One"]), {"a": np.array(["Uno"]), "b": ("Uno",)})
     assert [choice.text for choice in hexapla.combine(segments, budget=np.int64(1), fuse=np.True_)] == ["Uno"]
+    texts = np.array(["Ein Tor", "Zwei Tore"])
+    assert hexapla.score(texts, texts) == hexapla.score(list(texts), list(texts))
+    assert len(hexapla.train(noisy_corpus(5, {"a": 0, "b": 0}), metrics=np.array(["chrf", "bleu"])).engines) == 2
+    engines = np.array(["a", "a"])
+    assert translate(texts, "en-de", Options(engines=engines))[1].segment.engines == ("a",)

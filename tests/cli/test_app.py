@@ -28,6 +28,13 @@ def test_a_reader_that_has_gone_is_no_fault():
     assert done.stderr == b""
 
 
+def test_what_is_printed_is_utf_8_in_any_locale(tmp_path):
+    config = put(tmp_path / "hexapla.toml", '[engines."übersetzer"]\ntype = "command"\ncommand = ["cat"]')
+    arguments = ["translate", put(tmp_path / "in.txt", "One"), "--lang", "en-de", "--config", config, "--dry-run"]
+    done = subprocess.run([*COMMAND, *arguments], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "übersetzer" in done.stdout.decode()
+
+
 def test_ctrl_c_ends_quietly_and_leaves_the_old_output(tmp_path):
     os.mkfifo(tmp_path / "started")
     engine = 'type = "command"\ncommand = ["sh", "-c", "echo > started; exec sleep 60"]'

@@ -76,7 +76,7 @@ def test_it_keeps_to_an_engine_that_cannot_be_beaten(caplog):
 def test_too_little_to_learn_from(caplog, count):
     rates = {"poor": 0.6, "good": 0.1, "fair": 0.5}
     model = train(noisy_corpus(count, rates))
-    assert "too little to learn from" in caplog.messages[-1]
+    assert "too few to learn from" in caplog.messages[-1]
     unseen = noisy_corpus(50, rates, seed=1)
     assert [choice.text for choice in combine(unseen, model, fuse=True)] == [s.text_of("good") for s in unseen]
 

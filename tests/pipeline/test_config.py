@@ -39,6 +39,8 @@ def test_settings_are_read_and_paths_start_at_the_file(tmp_path):
         (RULES + "[pairs.en-es]\nmodle = 'a'", "did you mean model"),
         (RULES + "[pairs.en-es]\nmodel = 3", "model"),
         ("data = '~no-such-user/data'\n" + RULES, "no user's home.*data"),
+        (RULES + "[pairs.en-es]\n[pairs.EN-ES]", "en-es has a table already"),
+        (RULES + "[pairs.en-es]\nbudget = 2\nspend = 5", r"\[pairs.en-es\]: Give just one"),
         (RULES + "[pairs.spanish]", r"\[pairs.spanish\]"),
         (RULES + "[gateway]\norigins = ['*']", "no path or wildcard"),
         ('[engines.a]\ntype = "command"\ncommand = "mt --to de"', "Expected `array`.*command"),

@@ -52,6 +52,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # imports and corpora make many objects and few cycles
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # like the files, whatever the locale
     try:
         hexapla(prog_name="hexapla")
     except InputError as error:

@@ -92,7 +92,7 @@ def _manage(versions: hexapla.Versions, roll_back: int | None, show: bool) -> No
 
 def _segments(stored: hexapla.Corpus | None) -> list[hexapla.Segment]:
     segments = list(stored or ())
-    if stored and not any(segment.references or segment.judgments for segment in segments):
+    if stored and not any(segment.is_labelled for segment in segments):
         raise InputError(f"{stored.name}: has no references or judgments to learn from; add some")
     return segments
 

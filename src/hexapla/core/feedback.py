@@ -105,7 +105,7 @@ class Feedback(NamedTuple):
     @property
     def segments(self) -> list[Segment]:
         """With corrections as references, and all else as judgments."""
-        return [one for one in as_segments(self.reviews.items()) if one.texts and (one.references or one.judgments)]
+        return [one for one in as_segments(self.reviews.items()) if one.texts and one.is_labelled]
 
     @property
     def latest(self) -> int:

@@ -34,7 +34,7 @@ class _Kernel:
         try:
             return _numba().njit(self._function, cache=True, **_OPTIONS)
         except RuntimeError:  # numba found no folder to write to
-            _tell("No folder can keep the kernels, so every run compiles them. Set NUMBA_CACHE_DIR to a writable one.")
+            _tell("Compiled code cannot be cached, so every run compiles it. Set NUMBA_CACHE_DIR to a writable folder.")
             return _numba().njit(self._function, **_OPTIONS)
 
 

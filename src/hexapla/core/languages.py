@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hexapla.core.arguments import checked_fields
 from hexapla.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ _SCRIPTS = {"latin": "Latn", "latn": "Latn", "cyrillic": "Cyrl"}  # as gettext's
 _RIGHT_TO_LEFT = {"Adlm", "Arab", "Aran", "Hebr", "Mand", "Mend", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa", "Yezi"}
 
 
+@checked_fields
 class LanguagePair(NamedTuple):
     """Two BCP 47 tags, in their usual letter case."""
 

@@ -7,7 +7,7 @@ SEGMENT_CHARACTERS = 100_000
 CANDIDATES = 2_000
 ROW_CHARACTERS = 2**24  # of one line of a table
 UNPACKED_BYTES = 2**30  # of a file that has to be read whole
-# Text packs to a third and an n-best list to a thirtieth. Only a file that unpacks to much is asked.
+# Text packs to a third and an n-best list to a thirtieth. The ratio is checked only past SMALL_BYTES unpacked.
 EXPANSION, SMALL_BYTES = 200, 2**24
 
 
@@ -28,5 +28,7 @@ def check_segment(segment: Segment, place: str = "A segment") -> None:
     check_candidates(place, len(segment.texts))
     if len(segment.engines) != len(segment.texts):
         raise InputError(f"{place}: {len(segment.texts)} texts but {len(segment.engines)} engines; name one for each")
+    if segment.scores and any(len(row) != len(segment.texts) for row in segment.scores.values()):
+        raise InputError(f"{place}: {len(segment.texts)} texts but another number of scores; give one for each, or NaN")
     if max(map(len, (segment.source, *segment.texts, *segment.references))) > SEGMENT_CHARACTERS:
         raise InputError(f"{place}: a text is longer than the limit of {SEGMENT_CHARACTERS:,} characters; split it")

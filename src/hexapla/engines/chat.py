@@ -38,7 +38,7 @@ Messages = list[dict[str, str]]
 
 
 class ChatClient(WebService, kw_only=True):
-    """A task subclasses this, writes its messages, and reads the text that `complete` returns."""
+    """A task subclasses this with its `messages`, a `probe_for`, and an `answer_batch` that calls `complete`."""
 
     model: str
     url: str = OPENAI

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, NamedTuple
 from hexapla.core.languages import LanguageCodes, LanguagePair
 from hexapla.core.segment import Markup
 from hexapla.engines.service import EngineError, Reply, Service
-from hexapla.text.codes.markup import tidied
+from hexapla.text.codes.markup import repair_markup
 
 Formality = Literal["default", "more", "less", "prefer_more", "prefer_less"]
 Terms = tuple[tuple[str, str], ...]
@@ -43,7 +43,9 @@ class Engine(Service, kw_only=True):
         if job.markup == "text" or len(reply.texts) != len(inputs):
             return reply
         pairs = zip(reply.texts, inputs, strict=True)
-        return reply._replace(texts=[tidied(one, source) if isinstance(one, str) else one for one, source in pairs])
+        return reply._replace(
+            texts=[repair_markup(one, source) if isinstance(one, str) else one for one, source in pairs]
+        )
 
     def probe_for(self, job: Job) -> tuple[str, Job]:
         """An engine may refuse a pair, a markup or a formality as a whole."""

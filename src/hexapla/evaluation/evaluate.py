@@ -78,7 +78,7 @@ def evaluate(
     trained_for = model.language if model else None
     language = as_pair(language) or trained_for
     check_trained_for(trained_for, language)
-    kept = [at for at, segment in enumerate(segments) if segment.references or segment.judgments]
+    kept = [at for at, segment in enumerate(segments) if segment.is_labelled]
     labelled = [segments[at] for at in kept]
     trained = model or fit_reranker(
         [segment for segment in labelled if segment.texts], language, TrainingSettings(method)
@@ -146,7 +146,7 @@ def _summary(
 def _check(segments: Sequence[Segment], metrics: Sequence[str], compared: Mapping[str, Sequence[str]]) -> None:
     if not metrics:
         raise InputError("Name at least one metric, such as chrf")
-    if not any(segment.texts and (segment.references or segment.judgments) for segment in segments):
+    if not any(segment.texts and segment.is_labelled for segment in segments):
         raise InputError(
             "Evaluating needs references or judgments; add reference.txt, a reference column or --reference"
         )

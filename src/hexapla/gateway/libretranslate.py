@@ -65,10 +65,10 @@ def routes(gateway: Gateway) -> APIRouter:
 async def _translate(asked: _Translate, gateway: Gateway) -> dict[str, object]:
     source, target = (_OLD_CODES.get(code.lower(), code) for code in (asked.source, asked.target))
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
-    asked_for = ClientRequest(texts, None if source.lower() == "auto" else source, target, asked.format or "text")
-    answers = await gateway.translate(asked_for)
+    client_request = ClientRequest(texts, None if source.lower() == "auto" else source, target, asked.format or "text")
+    answers = await gateway.translate(client_request)
     columns: dict[str, list[object]] = {"translatedText": [served.text for served in answers]}
-    if not asked_for.source:
+    if not client_request.source:
         columns["detectedLanguage"] = [_detected(served.guess) for served in answers if served.guess]
     if asked.alternatives:
         columns["alternatives"] = [_runners_up(served, asked.alternatives) for served in answers]

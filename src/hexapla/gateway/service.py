@@ -104,9 +104,9 @@ class ClientRequest(NamedTuple):
 
 
 class Served(NamedTuple):
-    """One text of an order."""
+    """One text of a request."""
 
-    asked_for: ClientRequest
+    request: ClientRequest
     pair: LanguagePair
     result: Result  # with no candidates for a blank, a correction, or a text already in the target language
     setup: PairSetup
@@ -128,10 +128,8 @@ class Gateway:
         self.translator = self.closing.enter_context(Translator(config, cache=cache, spending=self.spending))
         self.known_pairs = self._known_pairs()
         identifier()  # loaded now, so that no request waits for it
-        # Both run on the event loop, so they must be quick.
-        self.corrections: Callable[[LanguagePair, ClientRequest], Mapping[str, str]] = (
-            lambda pair, asked_for: {}
-        )  # by source
+        # Both run on the event loop, so they must be quick. Corrections are by source.
+        self.corrections: Callable[[LanguagePair, ClientRequest], Mapping[str, str]] = lambda pair, request: {}
         self.recorders: list[Callable[[Sequence[Served]], None]] = []
 
     @asynccontextmanager
@@ -141,14 +139,14 @@ class Gateway:
             self.closing.push_async_callback(self.translator.finish, SECONDS_FOR_LAST_CALLS)
             yield
 
-    async def translate(self, asked_for: ClientRequest) -> list[Served]:
+    async def translate(self, request: ClientRequest) -> list[Served]:
         """One answer for each text, or an `HTTPException`: no protocol can say that a part is missing."""
-        self.check_size(asked_for.texts, asked_for.context)
-        target = parse_tag(asked_for.target)
-        if asked_for.source:
-            answers = await self._translate(asked_for, LanguagePair(parse_tag(asked_for.source), target))
+        self.check_size(request.texts, request.context)
+        target = parse_tag(request.target)
+        if request.source:
+            answers = await self._translate(request, LanguagePair(parse_tag(request.source), target))
         else:
-            answers = await self._detect_and_translate(asked_for, target)
+            answers = await self._detect_and_translate(request, target)
         self._record(answers)
         return answers
 
@@ -171,39 +169,42 @@ class Gateway:
         except InputError:
             return False
 
-    async def _detect_and_translate(self, asked_for: ClientRequest, target: str) -> list[Served]:
-        guesses = await self.guess(asked_for.texts, target)
+    async def _detect_and_translate(self, request: ClientRequest, target: str) -> list[Served]:
+        guesses = await self.guess(request.texts, target)
         texts: dict[str, list[str]] = defaultdict(list)
-        for text, guess in zip(asked_for.texts, guesses, strict=True):
+        for text, guess in zip(request.texts, guesses, strict=True):
             texts[guess.language].append(text)
         parts = (
-            self._translate(asked_for._replace(texts=texts[source]), LanguagePair(source, target)) for source in texts
+            self._translate(request._replace(texts=texts[source]), LanguagePair(source, target)) for source in texts
         )
         answers = dict(zip(texts, map(iter, await asyncio.gather(*parts)), strict=True))
         return [next(answers[guess.language])._replace(guess=guess) for guess in guesses]
 
-    async def _translate(self, asked_for: ClientRequest, pair: LanguagePair) -> list[Served]:
-        setup, corrections = self.pairs.setup(pair), self.corrections(pair, asked_for)
-        options = self._options(setup, asked_for, pair)
-        texts = [text for text in asked_for.texts if text.strip() and text not in corrections] if options else []
-        results = iter(await self._ask(texts, asked_for, pair, options) if texts and options else ())
+    async def _translate(self, request: ClientRequest, pair: LanguagePair) -> list[Served]:
+        setup, corrections = self.pairs.setup(pair), self.corrections(pair, request)
+        options = self._options(setup, request, pair)
+        texts = [text for text in request.texts if text.strip() and text not in corrections] if options else []
+        results = iter(await self._ask(texts, request, pair, options) if texts and options else ())
         asked = set(texts)
         return [
-            Served(asked_for, pair, next(results), setup)
+            Served(request, pair, next(results), setup)
             if text in asked
             else Served(
-                asked_for, pair, _unasked(text, corrections.get(text, text)), setup, corrected=text in corrections
+                request, pair, _unasked(text, corrections.get(text, text)), setup, corrected=text in corrections
             )
-            for text in asked_for.texts
+            for text in request.texts
         ]
 
-    def _options(self, setup: PairSetup, asked_for: ClientRequest, pair: LanguagePair) -> Options | None:
+    def _options(self, setup: PairSetup, request: ClientRequest, pair: LanguagePair) -> Options | None:
         """None if the texts are in the target language already."""
         deadline = self.config.gateway.deadline
         options = replace(
-            setup.options, formality=asked_for.formality, deadline=deadline, guessed_source=not asked_for.source
+            setup.options,
+            formality=request.formality,
+            deadline=deadline,
+            guessed_source=not request.source,
         )
-        if asked_for.source:
+        if request.source:
             return None if same_variant(*pair) else options
         if pair.source != primary(pair.target):
             return options
@@ -212,12 +213,12 @@ class Gateway:
         return replace(options, engines=detecting) if detecting else None
 
     async def _ask(
-        self, texts: list[str], asked_for: ClientRequest, pair: LanguagePair, options: Options
+        self, texts: list[str], request: ClientRequest, pair: LanguagePair, options: Options
     ) -> list[Result]:
-        masks = [mask_protected(text, asked_for.markup, asked_for.ignore_tags) for text in texts]
+        masks = [mask_protected(text, request.markup, request.ignore_tags) for text in texts]
         shown = (mask.text if mask else text for mask, text in zip(masks, texts, strict=True))
         segments = with_neighbours(
-            [Segment(text, context=Context(asked_for.context), markup=asked_for.markup) for text in shown]
+            [Segment(text, context=Context(request.context), markup=request.markup) for text in shown]
         )
         results = await self.translator.translate_async(segments, pair, options)
         for result in results:
@@ -243,6 +244,6 @@ def _unasked(source: str, text: str) -> Result:
 
 def _restored(result: Result, mask: Masked) -> Result:
     """No protocol can say that a text was left out, so an answer that lost a protected part gets it back."""
-    source, *texts = map(mask.restore_anyhow, (result.segment.source, *result.segment.texts))
-    choice = result.choice._replace(text=mask.restore_anyhow(result.choice.text), spans=())
+    source, *texts = map(mask.restore_leniently, (result.segment.source, *result.segment.texts))
+    choice = result.choice._replace(text=mask.restore_leniently(result.choice.text), spans=())
     return result._replace(segment=result.segment._replace(source=source, texts=tuple(texts)), choice=choice)

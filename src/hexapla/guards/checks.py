@@ -6,7 +6,7 @@ from hexapla.core.segment import Segment
 from hexapla.guards.copying import is_untranslated
 from hexapla.guards.length import is_cut_off, is_looping, is_overlong
 from hexapla.guards.numbers import damages_number
-from hexapla.text.codes.compare import damaged_markup
+from hexapla.text.codes.compare import damaged_codes
 
 Guard = Callable[[str, str], str | None]  # from a source and a translation to a flag, or None if it passes
 Check = Callable[[Segment, str], tuple[str, ...]]  # `flags_of`, with its guards and prose settled
@@ -31,7 +31,7 @@ def flags_of(segment: Segment, text: str, guards: Sequence[Guard] = (), prose: S
         is_looping(source, text) and "looping",
         is_cut_off(source, text, peers) and "cut-off",
         is_overlong(source, text, peers) and "overlong",
-        *damaged_markup(source, text, prose),
+        *damaged_codes(source, text, prose),
         damages_number(source, text) and "number",
         *(guard(source, text) for guard in guards),
     ]

@@ -8,9 +8,8 @@ import regex
 from hexapla.text.codes.patterns import without_placeholders
 from hexapla.text.tokens import UNSPACED
 
-_WORD = regex.compile(
-    rf"[{UNSPACED}]|(?<![@#\p{{L}}\p{{M}}--[{UNSPACED}]])[\p{{L}}\p{{M}}--[{UNSPACED}]]+", regex.V1
-)  # no @name or #tag
+# Not an @name or a #tag.
+_WORD = regex.compile(rf"[{UNSPACED}]|(?<![@#\p{{L}}\p{{M}}--[{UNSPACED}]])[\p{{L}}\p{{M}}--[{UNSPACED}]]+", regex.V1)
 _PROBE = 8  # characters
 
 

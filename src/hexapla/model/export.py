@@ -41,7 +41,7 @@ def export_pairs(
     held_out = (folds_of([segment.source for _, segment in numbered]) == FOLDS - 1) & (test is None)
     known = {number: segment for (number, segment), out in zip(numbered, held_out, strict=True) if not out}
     unknown = dict(enumerate(test, 1)) if test is not None else {n: s for n, s in numbered if n not in known}
-    if not any(segment.references or segment.judgments or segment.scores for segment in known.values()):
+    if not any(segment.is_labelled or segment.scores for segment in known.values()):
         raise InputError("Pairs are labelled by references, judgments or scores; add some to the corpus")
 
     train, batch = list(known.values()), Batch(list(unknown.values()))

@@ -8,11 +8,10 @@ from hexapla.metrics.significance import Bootstrap
 from hexapla.selection.objective import Objective
 
 FEWEST_SEGMENTS = 50
-_MARGIN = 0.5  # standard errors by which the held-out gain must pass zero
-_CORRELATION, _TOLERANCE = (
-    2.0,
-    2.5,
-)  # likewise: what `rating_correlation` must reach, and the loss that it then outweighs
+# In standard errors.
+_MARGIN = 0.5  # by which the held-out gain must pass zero
+_CORRELATION = 2.0  # what `rating_correlation` must reach instead
+_TOLERANCE = 2.5  # the loss that such a correlation outweighs
 
 
 class ExpectedGain(Struct, frozen=True):
@@ -35,7 +34,7 @@ class Forecast(Struct, frozen=True, rename={"by_correlation": "by_foresight"}):
         gains = " and ".join(map(str, self.gains))
         if not gains:
             cure = f"give at least {FEWEST_SEGMENTS}, and better 1,000"
-            return f"{self.segments} distinct segments are too little to learn from; {cure}. The model keeps to {best}."
+            return f"{self.segments} distinct segments are too few to learn from; {cure}. The model keeps to {best}."
         if not self.pays:
             return f"Cross-validation shows no gain from combining: {gains}. The model keeps to {best}."
         if self.by_correlation:
@@ -50,16 +49,14 @@ def forecast_of(objective: Objective, picks: Ints, folds: Ints, segments: int, c
     """Held-out picks against the best engine, which is itself chosen without the fold, as it will be in use."""
     baseline = np.zeros(len(folds), np.int64)
     for fold in np.unique(folds):
-        baseline[folds == fold] = objective.best_engine_picks(objective.ranking_on(1.0 * (folds != fold)))[
-            folds == fold
-        ]
+        held_out = folds == fold
+        baseline[held_out] = objective.best_engine_picks(objective.ranking_on(1.0 * ~held_out))[held_out]
     gains = []
     for criterion in objective.criteria:
         difference = Bootstrap(
             criterion.score, [criterion.statistics[picks], criterion.statistics[baseline]]
         ).difference(0, 1)
         gains.append(ExpectedGain(criterion.label, difference.value, difference.low, difference.high))
-    lead = objective.value(objective.statistics[picks].sum(0)) - objective.value(objective.statistics[baseline].sum(0))
-    error = np.std(objective.gains[picks] - objective.gains[baseline]) / np.sqrt(len(picks))
-    shown, correlated = bool(lead > _MARGIN * error), bool(correlation > _CORRELATION and lead > -_TOLERANCE * error)
+    gain, error = objective.difference(picks, baseline)
+    shown, correlated = gain > _MARGIN * error, bool(correlation > _CORRELATION and gain > -_TOLERANCE * error)
     return Forecast(segments, tuple(gains), shown or correlated, correlated and not shown)

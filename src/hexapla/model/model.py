@@ -40,7 +40,7 @@ class Model(
     router: Router | None = None
     policy: Policy | None = None
     forecast: Forecast | None = None  # None without training
-    fingerprints: Keys = field(default_factory=lambda: fingerprints_of([]))  # of the training segments
+    fingerprints: Keys = field(default_factory=lambda: fingerprints_of([]))  # hashes of the training segments
     prose_tags: tuple[str, ...] = ()  # those that the references translate, so the guards let them change
     ensemble: "tuple[Model, ...]" = ()  # other models, each with its own features, that vote with this one
     replay_buffer: bytes = b""  # what `learn` needs; it stays packed, so that loading costs nothing

@@ -37,7 +37,7 @@ class TrainingSettings(Struct, frozen=True):
     prices: Mapping[str, float] = {}
 
     def for_engines(self, engines: Collection[str]) -> "TrainingSettings":
-        """Without what it says of any other engine, and with the router's texts bounded."""
+        """The settings to store: those of other engines are dropped, and the router's texts are cut to a limit."""
         parser, parallel, texts = self.router.resources
         kept = {engine: _spaced(lines) for engine, lines in texts.items() if engine in engines}
         return replace(
@@ -54,7 +54,7 @@ class TrainingSettings(Struct, frozen=True):
             raise InputError(f"There is no method '{self.method}'; choose from {', '.join(METHODS)}")
         if not self.metrics:
             raise InputError("Name the metrics to train towards in a list, such as chrf and bleu")
-        if not any(segment.references or segment.judgments for segment in segments):
+        if not any(segment.is_labelled for segment in segments):
             raise InputError(
                 "Training needs references or judgments of the engines' output; add reference.txt, a reference column "
                 "or --reference. Without them, `hexapla combine` works with no model."

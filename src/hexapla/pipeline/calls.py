@@ -55,11 +55,15 @@ async def call_with_retries(
 
 def explained(error: EngineError, secrets: Sequence[str]) -> str:
     """With the service's own words. Only for a failure on a probe, where they cannot quote a user's text."""
-    detail = error.detail
+    return f"{error.reason}: {detail}" if (detail := redacted(error.detail, secrets)) else error.reason
+
+
+def redacted(text: str, secrets: Sequence[str]) -> str:
+    """A service's words as one short line that shows no key."""
     for secret in secrets:
-        detail = detail.replace(secret, "[key]")
-    detail = " ".join(detail.split())
-    return f"{error.reason}: {detail if len(detail) < 300 else '...' + detail[-300:]}" if detail else error.reason
+        text = text.replace(secret, "[key]")
+    text = " ".join(text.split())
+    return text if len(text) < 300 else "..." + text[-300:]
 
 
 def _retries(service: Service, error: EngineError) -> int:

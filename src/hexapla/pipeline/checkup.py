@@ -9,7 +9,7 @@ from hexapla.core.languages import LanguagePair, as_pair, parse_pair
 from hexapla.core.parallel import run_blocking
 from hexapla.engines.engine import PROBE, Engine, Job
 from hexapla.engines.service import EngineError
-from hexapla.pipeline.calls import call_once, explained
+from hexapla.pipeline.calls import call_once, explained, redacted
 from hexapla.pipeline.config import Config
 from hexapla.store.spending import Spending
 
@@ -51,5 +51,4 @@ async def _check(name: str, engine: Engine, pair: LanguagePair, secrets: list[st
         return EngineCheck(name, pair, False, explained(error, secrets))
     finally:
         await engine.close()
-    shown = explained(EngineError(PROBE, detail=answer), secrets)
-    return EngineCheck(name, pair, True, f"{shown} ({time.monotonic() - start:.1f} s)")
+    return EngineCheck(name, pair, True, f"{PROBE}: {redacted(answer, secrets)} ({time.monotonic() - start:.1f} s)")

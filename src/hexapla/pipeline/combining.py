@@ -62,24 +62,24 @@ def _tell_of_changes(known: Sequence[str], present: Sequence[str]) -> None:
         )
 
 
-Verdicts = Mapping[tuple[str, str], float]  # how far one engine is ahead of another on a segment
+PairMargins = Mapping[tuple[str, str], float]  # how far one engine is ahead of another on a segment
 
 
 def combine_by_verdicts(
-    segments: Sequence[Segment], verdicts: Sequence[Verdicts], model: Model | None = None
+    segments: Sequence[Segment], margins: Sequence[PairMargins], model: Model | None = None
 ) -> Iterator[Choice]:
     """A round robin whose matches an outside learner has called.
 
     A pair with no verdict is a draw, and a segment with none is combined as usual.
     """
-    cases = list(zip(segments, verdicts, strict=True))
+    cases = list(zip(segments, margins, strict=True))
     usual = combine([segment for segment, own in cases if not own], model)
     parts = chunks((case for case in cases if case[1]), lambda case: case[0].work())
     decided = (choice for part in parts for choice in _decide(part, model or untrained_model()))
     return numbered(next(decided if own else usual) for _, own in cases)
 
 
-def _decide(cases: Sequence[tuple[Segment, Verdicts]], model: Model) -> list[Choice]:
+def _decide(cases: Sequence[tuple[Segment, PairMargins]], model: Model) -> list[Choice]:
     batch = Batch([segment for segment, _ in cases])
     engines = list(map(str, batch.engines))
 

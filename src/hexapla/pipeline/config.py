@@ -36,6 +36,9 @@ class PairSettings(Struct, forbid_unknown_fields=True, frozen=True):
     spend: Price | None = None
     match: str | None = None
 
+    def __post_init__(self) -> None:
+        Budget.of(self.budget, self.spend, self.match)  # refuses more than one
+
 
 class GatewaySettings(Struct, forbid_unknown_fields=True, frozen=True):
     keys_env: str = "HEXAPLA_KEYS"  # the variable that holds clients' keys, separated by commas
@@ -122,12 +125,16 @@ class _SettingError(Exception):
 
 
 def _config(table: dict[str, Any], folder: Path) -> Config:
-    file = _checked(table, _File, "at the top", folder)
+    file = _converted(table, _File, "at the top", folder)
     if not file.engines:
         raise _SettingError(f"it names no engine; add one, such as {_EXAMPLE}")
     engines = {name: _engine(name, settings, folder) for name, settings in file.engines.items()}
-    pairs = {_pair(name): _checked(one, PairSettings, f"[pairs.{name}]", folder) for name, one in file.pairs.items()}
-    gateway = _checked(file.gateway, GatewaySettings, "[gateway]", folder)
+    pairs = {}
+    for name, settings in file.pairs.items():
+        if (pair := _pair(name)) in pairs:
+            raise _SettingError(f"[pairs.{name}]: {pair} has a table already, under another spelling; merge the two")
+        pairs[pair] = _converted(settings, PairSettings, f"[pairs.{name}]", folder)
+    gateway = _converted(file.gateway, GatewaySettings, "[gateway]", folder)
     return Config(engines, folder / file.data, file.cache, pairs, gateway)
 
 
@@ -147,12 +154,12 @@ def _engine(name: str, table: Any, folder: Path) -> Engine:
         kind = engine_type(str(settings.pop("type", "")))
     except ValueError as error:
         raise _SettingError(f"{place}: {error}") from None
-    engine = _checked(settings, kind, place, folder)
+    engine = _converted(settings, kind, place, folder)
     engine.folder = folder
     return engine
 
 
-def _checked(table: Any, shape: type[S], place: str, folder: Path) -> S:
+def _converted(table: Any, shape: type[S], place: str, folder: Path) -> S:
     known = shape.__struct_fields__
     for name in table if isinstance(table, dict) else ():
         if name not in known:

@@ -18,14 +18,14 @@ from hexapla.pipeline.calls import CapError, call_once, call_with_retries, expla
 from hexapla.store.cache import Cache
 from hexapla.store.spending import Spending
 
-SHORTEST_REST, LONGEST_REST = 2, 60  # seconds
+SHORTEST_COOLDOWN, LONGEST_COOLDOWN = 2, 60  # seconds
 SECONDS_BETWEEN_WARNINGS = 600
 
 
 class _Outage(NamedTuple):
     reason: str
     since: float
-    rest: float  # seconds
+    cooldown: float  # seconds
 
 
 class Outages:
@@ -35,11 +35,11 @@ class Outages:
         self._latest: dict[object, _Outage] = {}
 
     def begin(self, kind: object, reason: str, submitted: float) -> None:
-        """The first outage only fails what is waiting. Each further one in a row doubles the rest."""
+        """The first outage only fails what is waiting. Each further one in a row doubles the cooldown."""
         last = self._latest.get(kind)
         if not last or last.since < submitted:
-            rest = min(max(2 * last.rest, SHORTEST_REST), LONGEST_REST) if last else 0
-            self._latest[kind] = _Outage(reason, time.monotonic(), rest)
+            cooldown = min(max(2 * last.cooldown, SHORTEST_COOLDOWN), LONGEST_COOLDOWN) if last else 0
+            self._latest[kind] = _Outage(reason, time.monotonic(), cooldown)
 
     def end(self, kind: object) -> None:
         self._latest.pop(kind, None)
@@ -47,7 +47,7 @@ class Outages:
     def reason(self, kind: object, submitted: float) -> str:
         """Why something that was asked at this time is not to be sent, if so."""
         outage = self._latest.get(kind)
-        return outage.reason if outage and submitted < outage.since + outage.rest else ""
+        return outage.reason if outage and submitted < outage.since + outage.cooldown else ""
 
     def __len__(self) -> int:
         return len(self._latest)
@@ -130,7 +130,7 @@ class Dispatcher:
         return self._cache.get([request.key for request in requests]) if self._cache else {}
 
     def submit(self, requests: Sequence[Request]) -> list[PendingCall]:
-        """The submitter takes one from each one's `waiters` when it loses interest."""
+        """Each call counts the caller among its `waiters`. Subtract one when the answer is no longer wanted."""
         cached, now, calls = self._cached(requests), time.monotonic(), []
         for request in requests:
             if text := cached.get(request.key):
@@ -241,7 +241,7 @@ class Dispatcher:
 
     def _deliver(self, batch: Sequence[PendingCall], reply: Reply) -> None:
         self.outages.end(self._scope(batch[0]))
-        shares = [len(pending.request.input) for pending in batch]
+        shares = [len(pending.request.input) or 1 for pending in batch]
         rate = (reply.cost or 0) / sum(shares)
         for pending, share, answer in zip(batch, shares, reply.texts, strict=True):
             pending.cost = rate * share

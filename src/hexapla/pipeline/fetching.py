@@ -56,7 +56,7 @@ class Fetch:
 async def fetch_all(
     segments: Sequence[Segment], submitters: Submitters, route: Route, deadline: float | None
 ) -> list[Fetch]:
-    """Those that the route leaves with no candidate go down `submitters` in order."""
+    """Ask the engines that `route` names, round by round. A segment left with no candidate tries the rest in order."""
     fetches = [Fetch(asked) for asked in segments]
     active = with_text = [fetch for fetch in fetches if fetch.asked.source.strip()]
     end = deadline and time.monotonic() + deadline
@@ -85,11 +85,11 @@ def _submit_round(fetches: Sequence[Fetch], route: Route, submitters: Submitters
     return [fetch for fetch, _ in wanted]
 
 
-async def _fall_back(fetch: Fetch, submitters: Submitters, patience: float | None) -> None:
+async def _fall_back(fetch: Fetch, submitters: Submitters, timeout: float | None) -> None:
     """Ask one more engine whenever the others have failed or kept us waiting, until one answers."""
     for name in [name for name in submitters if name not in fetch.calls]:
         [fetch.calls[name]] = submitters[name]([fetch.asked])
-        await _first_answer(fetch, patience)
+        await _first_answer(fetch, timeout)
         if fetch.answered():
             return
     await _first_answer(fetch, None)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexapla.core.arguments import checked_fields
+from hexapla.core.arguments import checked_fields, without_arrays
+from hexapla.core.errors import InputError
 from hexapla.core.segment import Choice, Segment
 from hexapla.engines.engine import Formality
 from hexapla.guards.checks import Check, Guard
@@ -38,6 +39,9 @@ class Options:
 
     def __post_init__(self, spend: float | None, match: str | None) -> None:
         object.__setattr__(self, "budget", Budget.of(self.budget, spend, match))
+        object.__setattr__(self, "engines", without_arrays(self.engines))
+        if isinstance(self.deadline, int | float) and not self.deadline > 0:
+            raise InputError(f"The deadline must be above 0 seconds, not {self.deadline}; None means no deadline")
 
     @property
     def all_guards(self) -> tuple[Guard, ...]:

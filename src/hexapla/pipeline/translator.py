@@ -55,7 +55,7 @@ class Translator:
             name: Dispatcher(name, engine, self._cache, self.spending, secrets)
             for name, engine in config.engines.items()
         }
-        self._threads = ThreadPoolExecutor(CORES)  # kept, since the allocator holds on to memory for each new one
+        self._threads = ThreadPoolExecutor(CORES)  # kept, since malloc holds on to memory for each new thread
         self._allocators: dict[LanguagePair, tuple[object, Allocator]] = {}
         self._jobs = lru_cache(256)(self._find_jobs)
 
@@ -94,7 +94,7 @@ class Translator:
     async def translate_async(
         self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS
     ) -> list[Result]:
-        """With no model, one is made from the same prefix as in `combine`."""
+        """As `translate`. With no model, the engines' weights come from the first segments, as in `combine`."""
         model = options.model or (_NO_MODEL if options.budget or options.first_only else None)
         results: list[Result] = []
         async with aclosing(self._fetched(_as_segments(items), parse_pair(pair), options)) as fetched:

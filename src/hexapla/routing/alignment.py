@@ -30,17 +30,18 @@ class _Layout(NamedTuple):
 def align(sources: Tokens, targets: Tokens) -> Ints:
     """For each target token, the source token that it translates, or -1."""
     layout, count = _lay_out(sources, targets), len(targets.keys)
-    flat, diagonal = (np.ones(len(sources.keys)), np.ones(count)), (_pull(sources), _pull(targets))
+    flat = np.ones(len(sources.keys)), np.ones(count)
+    diagonal = _position_factors(sources), _position_factors(targets)
     frequencies = np.bincount(layout.target_words) / max(count, 1)
     table, scratch = np.ones(len(layout.columns), np.float32), np.zeros((2, len(frequencies)))
     lengths = sources.counts()[owners_of(targets.bounds)]
     null = _NULL_WEIGHT * lengths * frequencies[layout.target_words]  # the empty word translates by frequency
     for turn in range(_ROUNDS + 1):
-        pulls = flat if turn < _FLAT_ROUNDS else diagonal
+        factors = flat if turn < _FLAT_ROUNDS else diagonal
         totals, best, links = np.zeros(count), np.zeros(count), np.full(count, -1)
-        _weigh(layout, pulls, table, scratch[0], totals, best, links)
+        _e_step(layout, factors, table, scratch[0], totals, best, links)
         if turn < _ROUNDS:
-            _estimate(layout, pulls, table, scratch[1], 1 / np.maximum(totals + null, 1e-300))
+            _m_step(layout, factors, table, scratch[1], 1 / np.maximum(totals + null, 1e-300))
     return np.where(best > null, links, -1)
 
 
@@ -76,21 +77,21 @@ def _lay_out(sources: Tokens, targets: Tokens) -> _Layout:
     )
 
 
-def _pull(tokens: Tokens) -> Floats:
+def _position_factors(tokens: Tokens) -> Floats:
     """e to the tension times the relative position. The prior is the lesser ratio of two of these."""
     texts = owners_of(tokens.bounds)
     return np.exp(_TENSION * (np.arange(len(texts)) - tokens.bounds[texts] + 0.5) / tokens.counts()[texts])
 
 
 @kernel
-def _prior(source_pull: float, target_pull: float) -> float:
-    return min(source_pull, target_pull) / max(source_pull, target_pull)
+def _prior(source_factor: float, target_factor: float) -> float:
+    return min(source_factor, target_factor) / max(source_factor, target_factor)
 
 
 @kernel
-def _weigh(
+def _e_step(
     layout: _Layout,
-    pulls: tuple[Floats, Floats],
+    factors: tuple[Floats, Floats],
     table: Floats32,
     row: Floats,
     totals: Floats,
@@ -98,28 +99,28 @@ def _weigh(
     links: Ints,
 ) -> None:
     """For each target token, the weight of all its links together, and its heaviest link."""
-    (word_bounds, tokens, target_words, row_bounds, columns), (source_pull, target_pull) = layout, pulls
+    (word_bounds, tokens, target_words, row_bounds, columns), (source_factor, target_factor) = layout, factors
     for word in range(len(word_bounds) - 1):
         for cell in range(row_bounds[word], row_bounds[word + 1]):
             row[columns[cell]] = table[cell]
         for at in range(word_bounds[word], word_bounds[word + 1]):
-            source, pull = tokens[at, 0], source_pull[tokens[at, 0]]
+            source, factor = tokens[at, 0], source_factor[tokens[at, 0]]
             for target in range(tokens[at, 1], tokens[at, 2]):
-                weight = row[target_words[target]] * _prior(pull, target_pull[target])
+                weight = row[target_words[target]] * _prior(factor, target_factor[target])
                 totals[target] += weight
                 if weight > best[target]:
                     best[target], links[target] = weight, source
 
 
 @kernel
-def _estimate(layout: _Layout, pulls: tuple[Floats, Floats], table: Floats32, counts: Floats, shares: Floats) -> None:
+def _m_step(layout: _Layout, factors: tuple[Floats, Floats], table: Floats32, counts: Floats, shares: Floats) -> None:
     """Replace each row of the table by its expected counts, normalised. `counts` comes and goes as zeros."""
-    (word_bounds, tokens, target_words, row_bounds, columns), (source_pull, target_pull) = layout, pulls
+    (word_bounds, tokens, target_words, row_bounds, columns), (source_factor, target_factor) = layout, factors
     for word in range(len(word_bounds) - 1):
         for at in range(word_bounds[word], word_bounds[word + 1]):
-            pull = source_pull[tokens[at, 0]]
+            factor = source_factor[tokens[at, 0]]
             for target in range(tokens[at, 1], tokens[at, 2]):
-                counts[target_words[target]] += _prior(pull, target_pull[target]) * shares[target]
+                counts[target_words[target]] += _prior(factor, target_factor[target]) * shares[target]
         total = _SMOOTHING
         for cell in range(row_bounds[word], row_bounds[word + 1]):
             total += counts[columns[cell]] * table[cell]

@@ -124,7 +124,7 @@ class Allocator:
         if found and not absent:
             log.info("Cross-validation matched %s at %.3g in place of its price of %g.", engine, found.cost, price)
             return price, found.threshold
-        reason = f"The match was measured with {absent} at hand" if found else f"Nothing cheaper matched {engine}"
+        reason = f"The match was measured with {absent} available" if found else f"Nothing cheaper matched {engine}"
         if engine not in self._engines:
             raise InputError(f"{reason}, and {engine} itself is absent; train on the engines that are here")
         log.warning("%s, so only %s is asked.", reason, engine)

@@ -107,7 +107,7 @@ class SourceFeatureExtractor(Struct, frozen=True):
 def fit_source_extractor(
     segments: Sequence[Segment], folds: Ints, resources: RouterResources
 ) -> tuple[SourceFeatureExtractor, Floats]:
-    """Learn from sources and their references, and describe each source as if it were new.
+    """Learn from sources and their references, and extract each source's features as if it were new.
 
     A model finds its own training text familiar, so no source is described by one that has seen it.
     """

@@ -17,7 +17,7 @@ from hexapla.learners.trees import Trees
 from hexapla.text.ngrams import ngram_table, overlaps_of
 from hexapla.text.tokens import WORDS
 
-_SURE = 2.0  # times the threshold: so valuable an engine is asked without waiting for the answers before it
+_PARALLEL_MARGIN = 2.0  # times the threshold: so valuable an engine is asked without waiting for the answers before it
 _MOST_RETRIES = 3  # answers that all fail a guard; by then the cause is more likely the source
 _ORDERS = 2
 _FREE = 1e-12
@@ -98,24 +98,24 @@ def first_calls(state: PolicyState, threshold: float) -> Bools:
     return calls
 
 
-def further_calls(policy: Policy, state: PolicyState, threshold: float, coming: Bools) -> Floats:
+def further_calls(policy: Policy, state: PolicyState, threshold: float, planned: Bools) -> Floats:
     """[segment, engine]: the gain for each unit of cost of the calls worth making now, and 0 for the others.
 
-    `coming` are the calls already decided in this round.
+    `planned` are the calls already decided in this round.
     """
-    values = np.zeros(coming.shape)
-    asked, remaining = state.answered | coming, state.open & ~coming
-    ahead = np.asarray(coming.any(1))  # deciding ahead of an answer
+    values = np.zeros(planned.shape)
+    asked, remaining = state.answered | planned, state.open & ~planned
+    pending = np.asarray(planned.any(1))  # a call is planned whose answer is not yet known
     urgent = state.all_flagged & (state.answered.sum(1) < _MOST_RETRIES)
-    going, looks_ahead = asked.any(1) & (urgent | policy.compares), threshold > 0 and policy.compares
-    while (going := going & remaining.any(1) & (~ahead | looks_ahead)).any():
-        part, rows = state.take(going), np.flatnonzero(going)
+    active, in_parallel = asked.any(1) & (urgent | policy.compares), threshold > 0 and policy.compares
+    while (active := active & remaining.any(1) & (~pending | in_parallel)).any():
+        part, rows = state.take(active), np.flatnonzero(active)
         rates = np.where(remaining[rows], _added_gains(policy, part, asked[rows]) / (part.costs + _FREE), -1)
         best = rates.argmax(1)
-        rate = np.where(urgent[rows] & ~ahead[rows], np.inf, rates.max(1))
-        going[rows] = worthwhile = rate > threshold * np.where(ahead[rows], _SURE, 1)
+        rate = np.where(urgent[rows] & ~pending[rows], np.inf, rates.max(1))
+        active[rows] = worthwhile = rate > threshold * np.where(pending[rows], _PARALLEL_MARGIN, 1)
         cells = rows[worthwhile], best[worthwhile]
-        values[cells], asked[cells], remaining[cells], ahead[rows] = rate[worthwhile], True, False, True
+        values[cells], asked[cells], remaining[cells], pending[rows] = rate[worthwhile], True, False, True
     return values
 
 

@@ -48,7 +48,7 @@ class Router(Struct, frozen=True, rename={"by_classifiers": "classified", "held_
             raise ValueError("the router's weights do not fit its engines")
 
     def preferences(self, sources: Sequence[str], advantages: Floats | None = None) -> Floats:
-        """[source, engine]: higher is better, on no particular scale. Pass the advantages if they are at hand."""
+        """[source, engine]: higher is better, on no particular scale. Pass `advantages` if they are known already."""
         by_classifiers = self._usable()
         if not by_classifiers and not self.by_wording:
             return fixed_preferences(len(sources), len(self.engines))
@@ -130,12 +130,11 @@ def fit_router(
     gains: Floats,
     folds: Ints,
     settings: RouterSettings = RouterSettings(),  # noqa: B008
-    advantage: tuple[AdvantageRegression, Floats] | None = None,
 ) -> FittedRouter:
     """`engines` come best first, and `gains` [segment, engine] is NaN where one is missing."""
     check_router_settings(settings, engines)
     sources = [segment.source for segment in segments]
-    fitted, advantages = advantage or fit_advantage(sources, gains, folds)
+    fitted, advantages = fit_advantage(sources, gains, folds)
     preferences = fixed_preferences(*gains.shape)
     by_wording, by_classifiers, held_out_gains = False, None, {}
     if len(segments) >= FEWEST_TO_ROUTE and len(engines) > 1:
@@ -178,7 +177,7 @@ def sentence_quality(metric: Metric, statistics: Floats) -> Floats:
 
 
 def impute_missing(gains: Floats) -> Floats:
-    """Where an engine is missing, the next one in order would be asked, so it is worth what that one is."""
+    """A missing engine gets the gain of the best engine that answered, which would be asked in its place."""
     first = np.nan_to_num(gains[np.arange(len(gains)), np.isnan(gains).argmin(1)])
     return np.where(np.isnan(gains), first[:, None], gains)
 

@@ -22,7 +22,7 @@ _FEW = ("consensus.score",)
 _FEATURE_PENALTY, _ENGINE_PENALTY = 500.0, 150.0  # each as strong as so many ratings
 _PRIOR_WEIGHT = 0.06  # the weight that the consensus score and the agreement have before any rating is seen
 _SEGMENT_VARIANCE = 0.5  # of ratings between segments, against that within one
-_TRUST = 20.0  # the logarithm of an engine's vote, for each unit of its level
+_VOTE_SCALE = 20.0  # the logarithm of an engine's vote, for each unit of its level
 _MARGIN = 2.0  # standard errors by which all the features must beat the few
 
 
@@ -86,7 +86,7 @@ def _fit(batch: Batch, x: Floats, ratings: Floats, priors: Floats) -> RatingRegr
     engines = tuple(engines_in(batch.segments))
     numbers = engine_numbers(batch, engines)
     alone = _ridge(batch, x[:, :0], numbers, ratings, priors[:0])
-    votes = np.exp(np.clip(_TRUST * alone, -6, 6))
+    votes = np.exp(np.clip(_VOTE_SCALE * alone, -6, 6))
     alike = batch.per_text(np.ones(len(numbers)))[batch.text_of]
     votes *= (np.bincount(numbers) + 1) / (np.bincount(numbers, alike) + 1)  # copies of an engine share one vote
     leads = _centred_features(batch, x, votes[numbers])
@@ -145,7 +145,7 @@ def rating_correlation(segments: Sequence[Segment], scores: Floats) -> float:
     batch, ratings, folds = Batch(segments), Ratings(segments).standard, folds_of([s.source for s in segments])
     rated = np.isfinite(ratings)
     owners = batch.segment_of[rated]
-    engines = np.unique([engine or "" for engine in batch.engines], return_inverse=True)[1][rated]
+    engines = batch.engine_numbers[rated]
     engines = engines * FOLDS + folds[owners]
     shared = np.bincount(owners)[owners] > 1  # a segment's only rating is set against its engine's others
     x, y = scores[rated], ratings[rated]

@@ -24,7 +24,7 @@ _KINDS = {
 
 
 def surface_features(batch: Batch, wanted: Collection[str]) -> Features:
-    """Those of the groups surface, source and other candidates that are wanted, with names such as surface.words."""
+    """Those of the groups surface, source and rivals that are wanted, with names such as surface.words."""
     groups = {"rivals": _rival_agreement(batch)} if "rivals" in wanted else {}
     if "surface" in wanted or "source" in wanted:
         counts, ends_in_stop = _character_counts(batch)

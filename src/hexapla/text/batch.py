@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from hexapla.core.arrays import Bools, Floats, bounds_of, owners_of
+from hexapla.core.arrays import Bools, Floats, Ints, bounds_of, owners_of
 from hexapla.core.segment import Segment
 from hexapla.text.ngrams import NgramTable, ngram_table
 from hexapla.text.tokens import CHARACTERS, WORDS, Tokens
@@ -44,6 +44,11 @@ class Batch:
     def engines(self) -> list[str | None]:
         """Each candidate's engine."""
         return list(chain.from_iterable(segment.engines for segment in self.segments))
+
+    @cached_property
+    def engine_numbers(self) -> Ints:
+        """Each candidate's engine, numbered in the order of the names."""
+        return np.unique([engine or "" for engine in self.engines], return_inverse=True)[1]
 
     @cached_property
     def words(self) -> Tokens:

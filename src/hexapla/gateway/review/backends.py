@@ -32,9 +32,9 @@ def traffic_routes(gateway: Gateway) -> APIRouter:
     gateway.closing.callback(backend.recorder.flush)
     gateway.recorders.append(backend.recorder)
 
-    def corrections(pair: LanguagePair, asked_for: ClientRequest) -> dict[str, str]:
+    def corrections(pair: LanguagePair, request: ClientRequest) -> dict[str, str]:
         keys = {
-            text: Case(pair, text.strip(), formality=formality_key(asked_for.formality)).key for text in asked_for.texts
+            text: Case(pair, text.strip(), formality=formality_key(request.formality)).key for text in request.texts
         }
         found = reader.corrections(keys.values())
         return {text: spaced_like(text, found[key]) for text, key in keys.items() if key in found}
@@ -144,12 +144,12 @@ class Recorder:
 
 
 def _case(served: Served) -> Case:
-    case, asked_for = Case.of(served.pair, served.result.segment, served.result.choice), served.asked_for
+    case, request = Case.of(served.pair, served.result.segment, served.result.choice), served.request
     return replace(
         case,
         version=served.setup.version,
-        formality=formality_key(asked_for.formality),
-        markup=asked_for.markup != "text",
+        formality=formality_key(request.formality),
+        markup=request.markup != "text",
     )
 
 

@@ -16,7 +16,7 @@ from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.engines.engine import Formality
 from hexapla.store.cases import CaseStore
 from hexapla.store.reviews import FeedbackStore
-from hexapla.text.codes.compare import damaged_markup
+from hexapla.text.codes.compare import damaged_codes
 
 MOST_CANDIDATES = 50
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60, pattern=r"^\P{Cc}*$")]
@@ -83,7 +83,7 @@ def _check(review: Review, prose: Sequence[str]) -> None:
         raise InputError("One rank alone says nothing; rank at least two candidates")
     if review.correction == "":
         raise InputError("The correction is empty; write the translation, or leave the correction out")
-    for kind in damaged_markup(source, review.correction or source, prose):
+    for kind in damaged_codes(source, review.correction or source, prose):
         if kind != "url":  # a person may well link to a translated page
             raise InputError(f"The correction loses, adds or changes a {kind}; keep each as the source has it")
     if not (review.correction or review.screens() or any(verdict.good is not None for verdict in verdicts)):

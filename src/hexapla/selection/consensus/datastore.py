@@ -1,4 +1,4 @@
-"""What the training segments showed, retrieved with most weight from those whose source is like the one at hand.
+"""What the training segments showed, retrieved with most weight from those whose source is like the one to translate.
 
 The best engine and the references' wording both change with the domain. So, as in nearest-neighbour translation
 (Khandelwal et al., 2021), the model keeps a datastore. It gives each n-gram's residuals against its votes, and each
@@ -40,7 +40,7 @@ class Datastore(Struct, frozen=True, rename={"weights": "strengths", "priors": "
     weights: Floats32  # for each training segment, from 1 when fresh to 0 when hidden
     neighbours: NeighbourIndex
     ngrams: tuple[Postings, ...]  # for each level, with the first three fields of `NgramStatistics`
-    priors: Floats32  # [segment, voter]: the coefficients of `FormFit`
+    priors: Floats32  # [segment, voter]: the coefficients of each engine's quality prior
 
     def __post_init__(self) -> None:
         if not len(self.neighbours.lengths) == len(self.weights) == len(self.priors):

@@ -137,9 +137,9 @@ def tune_word_penalty(
 
 
 # Usual spreads among engines, and what one spread adds to the logarithm of an engine's weight.
-_KNOWN_SPREAD, _LENGTH_SPREAD, _TRUST = 0.05, 0.012, 0.3
+_KNOWN_SPREAD, _LENGTH_SPREAD, _PRIOR_SCALE = 0.05, 0.012, 0.3
 _MOST_SPREADS = 3
-_HALF_SURE = 50  # segments
+_SHRINKAGE = 50  # with this many segments, the signs count half
 
 
 def untrained_consensus(segments: Sequence[Segment]) -> Consensus:
@@ -147,9 +147,9 @@ def untrained_consensus(segments: Sequence[Segment]) -> Consensus:
     if not names:
         return Consensus(Voters(names, *np.zeros((2, 1, 1))), _default_weights(5))
     voters = count_votes(batch, names)
-    signs = _quality_signs(batch, voters.votes(batch), len(names)) * len(segments) / (len(segments) + _HALF_SURE)
+    signs = _quality_signs(batch, voters.votes(batch), len(names)) * len(segments) / (len(segments) + _SHRINKAGE)
     word_length = (len(batch.characters.keys) + 5) / (len(batch.words.keys) + 1)
-    return Consensus(replace(voters, priors=np.exp(_TRUST * signs).round(6)), _default_weights(word_length))
+    return Consensus(replace(voters, priors=np.exp(_PRIOR_SCALE * signs).round(6)), _default_weights(word_length))
 
 
 def _default_weights(word_length: float) -> UtilityWeights:

@@ -35,7 +35,7 @@ from hexapla.text.batch import Batch
 
 class FittedConsensus(NamedTuple):
     consensus: Consensus
-    held_out: dict[str, Floats]  # `consensus_features` every candidate, as if its segment were new
+    held_out: dict[str, Floats]  # `consensus_features` of every candidate, as if its segment were new
     blocks: Ints  # of the segments
     out_of_fold: dict[int, Consensus]  # for each block that was learned from, a consensus that never saw it
 
@@ -107,7 +107,7 @@ def _held_out_counts(fitted: FittedConsensus, segments: Sequence[Segment]) -> Fl
 
 
 SUBSETS = 0.3  # the share of rows kept from the copies with engines hidden
-_MOST_ROWS = 800_000  # for a level, which bounds the datastore that training takes
+_MOST_ROWS = 800_000  # for a level, which bounds the memory that training takes
 
 
 class _TrainingRows(NamedTuple):

@@ -1,6 +1,6 @@
 """The engines' votes for each n-gram, of words and of characters.
 
-Weights are fitted by non-negative least squares, so that the weighted n-grams of the engines at hand best predict a
+Weights are fitted by non-negative least squares, so that the weighted n-grams of the engines present best predict a
 reference's. Copies of an engine share one vote. Character n-grams give credit for a stem whose ending differs.
 """
 
@@ -30,7 +30,7 @@ class Votes(NamedTuple):
 
 
 class Voters(Struct, frozen=True, dict=True, eq=False):
-    """Sums over the training segments, so they can be added to and can down-weight. The reference is the last voter."""
+    """Sums over the training segments, so that batches can be weighted and added. The reference is the last voter."""
 
     names: tuple[str, ...]
     shared: Floats  # [voter, voter]: how many word n-grams both had

@@ -83,8 +83,8 @@ def _list_splices(
         leader = 0  # the first gap of the present sentence
         for closing in range(total):
             end = here + gaps[closing, _END]
-            best_engine_picks = min(here + gaps[closing + 1, _START], stop - 1) if closing + 1 < total else -1
-            is_last = best_engine_picks < 0 or sentences[best_engine_picks] != sentences[min(end, stop - 1)]
+            next_gap = min(here + gaps[closing + 1, _START], stop - 1) if closing + 1 < total else -1
+            is_last = next_gap < 0 or sentences[next_gap] != sentences[min(end, stop - 1)]
             for opening in range(leader, closing + 1):
                 if closing - opening < MOST_GAPS or (is_last and opening == leader):
                     row = found[count]

@@ -80,7 +80,7 @@ class LabelledPairs(NamedTuple):
         return LabelledPairs(*(np.concatenate(halves) for halves in zip(self, swapped, strict=True)))
 
     def accuracy(self, comparator: Comparator) -> float:
-        """The weighted share that the judge calls right, a draw counting half."""
+        """The weighted share that the classifier calls right, a draw counting half."""
         right = np.sign(comparator(self.first, self.second)) * np.where(self.first_wins, 1, -1)
         return float((1 + right @ self.weights / max(self.weights.sum(), 1e-9)) / 2)
 

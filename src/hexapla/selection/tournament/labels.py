@@ -112,7 +112,7 @@ class TrainingPairs(NamedTuple):
 
 
 class _SampledPairs(NamedTuple):
-    """Pairs with their `Order`, and a random rank within the deciding step."""
+    """Pairs, the step of the cascade that decides each and by what margin, and a random rank within that step."""
 
     first: Ints
     second: Ints

@@ -16,8 +16,7 @@ _TIE_BREAK = 1e-3  # far less than any win
 
 def canonical_order(batch: Batch) -> Ints:
     """The candidates by segment and engine name, so that the order in which engines were given never matters."""
-    names = np.unique([engine or "" for engine in batch.engines], return_inverse=True)[1]
-    return np.lexsort((batch.text_of, names, batch.segment_of))
+    return np.lexsort((batch.text_of, batch.engine_numbers, batch.segment_of))
 
 
 def rounds(batch: Batch) -> Iterator[tuple[Ints, Ints]]:

@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from hexapla.core.segment import Segment
-from hexapla.text.codes.patterns import placeholders_in
+from hexapla.text.codes.patterns import EMAIL, URL, placeholders_in
 
 _PROSE_ATTRIBUTE = re.compile(r"""\b(alt|title|label|placeholder)\s*=\s*("[^"]*"|'[^']*')""")
+_ADDRESS = re.compile(f"{URL}|{EMAIL}")
 _POSITION = re.compile(r"%(\d+)\$")
 _ICU_CHOICE = re.compile(r"\{\s*(\w+)\s*,\s*(plural|select|selectordinal)\s*,")
 _TAG_NAME = re.compile(r"</?([^\s/>]+)")
 
 
-def damaged_markup(source: str, text: str, prose: Collection[str] = ()) -> list[str]:
+def damaged_codes(source: str, text: str, prose: Collection[str] = ()) -> list[str]:
     """Which of "placeholder", "tag" and "url" differ between a source and its translation."""
     wanted, found = placeholders_in(source), placeholders_in(text)
     if choices := _ICU_CHOICE.findall(source):
@@ -47,7 +48,7 @@ def prose_tags(segments: Iterable[Segment]) -> tuple[str, ...]:
 
 
 def _kind(code: str) -> str:
-    return "tag" if code[0] == "<" else "placeholder" if code[0] in "%{$" else "url"
+    return "tag" if code[0] == "<" else "url" if _ADDRESS.fullmatch(code) else "placeholder"
 
 
 def _identities(codes: Sequence[str]) -> Counter[str]:

@@ -18,7 +18,7 @@ def tag_name(tag: str) -> str:
     return str(_NAME.findall(tag)[0])
 
 
-def tidied(answer: str, source: str) -> str:
+def repair_markup(answer: str, source: str) -> str:
     """Restore the source's empty elements, and escape what is text, also where an engine has unescaped it."""
     if "<![CDATA[" in source:
         return answer

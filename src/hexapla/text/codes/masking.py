@@ -163,7 +163,7 @@ class Masked:
         codes = self._codes_for(tags) if self._codes else []
         return self._assembled(texts, codes) if codes is not None and self._are_valid(texts) else None
 
-    def restore_anyhow(self, answer: str) -> str:
+    def restore_leniently(self, answer: str) -> str:
         """Where an answer cannot be refused: a code that it repeats comes once, and one that it lost goes last."""
         (tags, texts), left = self._tags_and_texts(answer.strip()), dict(self._codes)
         return plain(self._assembled(texts, [*(left.pop(tag, "") for tag in tags), *left.values()]))
