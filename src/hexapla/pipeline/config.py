@@ -42,6 +42,7 @@ class PairSettings(Struct, forbid_unknown_fields=True, frozen=True):
 
 class GatewaySettings(Struct, forbid_unknown_fields=True, frozen=True):
     keys_env: str = "HEXAPLA_KEYS"  # the variable that holds clients' keys, separated by commas
+    review_keys_env: str = "HEXAPLA_REVIEW_KEYS"  # likewise for reviewers
     origins: tuple[str, ...] = ()  # web pages that may call the gateway
     monthly_cap: Price | None = None
     deadline: Seconds = 8  # DeepL's client gives up after ten
@@ -53,11 +54,19 @@ class GatewaySettings(Struct, forbid_unknown_fields=True, frozen=True):
 
     def __post_init__(self) -> None:
         check_variable_name(self.keys_env)
+        check_variable_name(self.review_keys_env)
         if not all(re.fullmatch(r"[a-z][a-z-]*://[^/\s*]+", origin) for origin in self.origins):
             raise ValueError('write each of origins like "https://app.example.org", with no path or wildcard')
 
     def client_keys(self) -> list[str]:
-        return os.environ.get(self.keys_env, "").replace(",", " ").split()
+        return _keys_in(self.keys_env)
+
+    def review_keys(self) -> list[str]:
+        return _keys_in(self.review_keys_env)
+
+
+def _keys_in(variable: str) -> list[str]:
+    return os.environ.get(variable, "").replace(",", " ").split()
 
 
 class Config(Struct, frozen=True):
