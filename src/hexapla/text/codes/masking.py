@@ -24,6 +24,7 @@ class Code:
     role: Literal["alone", "open", "close"] = "alone"
     ordered: bool = False  # must keep its place among its like, as %s must
     sample: str = ""  # a number that engines see in its place, so that the words around it agree with it
+    optional: bool = False  # a translation may leave it out, as the Arabic dual does its number
 
 
 Content = list[str | Code]
@@ -214,6 +215,8 @@ class Masked:
         for tag in (tag for tag, code in self._codes.items() if code.sample):
             number = tag[2:-2]
             answer = re.sub(rf"<g{number}>([^<\d]*)\d+(?:[.,٫]\d+)?([^<\d]*)</g{number}>", rf"\1{tag}\2", answer)
+            if self._codes[tag].optional:
+                answer = re.sub(rf"</?g{number}>", "", answer)
         parts = _TAG.split(answer)
         return parts[1::2], [html.unescape(text) for text in parts[::2]]
 
@@ -221,14 +224,15 @@ class Masked:
         """The codes as they are to be written; None if some are lost, added or tangled, or moved that may not."""
         if tags == list(self._codes):
             return list(self._codes.values())
-        if sorted(tags) != sorted(self._codes) or not _nests(tags):
+        required = (tag for tag, code in self._codes.items() if not code.optional or tag in tags)
+        if sorted(tags) != sorted(required) or not _nests(tags):
             return None
         loose_ends = dict.fromkeys(tag for tag, code in self._codes.items() if tag[1] == "x" and code.role != "alone")
         if [tag for tag in tags if tag in loose_ends] != list(loose_ends):
             return None
         codes = [self._codes[tag] for tag in tags]
         places = {code: at for at, code in enumerate((code for code in self._codes.values() if code.ordered), 1)}
-        if [code for code in codes if code.ordered] == list(places):
+        if (ordered := [code for code in codes if code.ordered]) == list(places)[: len(ordered)]:
             return codes
         if not (self._syntax.numbered and all(re.fullmatch("%[^*]+", code.native) for code in places)):
             return None
