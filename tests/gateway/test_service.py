@@ -16,7 +16,7 @@ from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair
 from hexapla.core.segment import make_corpus
 from hexapla.engines.engine import EngineError
-from hexapla.engines.service import Recovery
+from hexapla.engines.service import Recovery, Reply
 from hexapla.gateway import service
 from hexapla.gateway.service import ClientRequest, Gateway
 from hexapla.model.file import save_model, version_of
@@ -77,7 +77,7 @@ def test_equal_requests_in_flight_share_one_call_and_one_cost(tmp_path):
 def test_at_the_deadline_the_best_so_far_is_served(tmp_path, with_model):
     named = save_favouring("slow", ["quick"], tmp_path / "model") if with_model else None
     slow = scripted("slow", delay=30, concurrency=1)
-    config = config_of(tmp_path, slow, scripted("quick"), pairs=named, gateway=GatewaySettings(deadline=0.1))
+    config = config_of(tmp_path, slow, scripted("quick"), pairs=named, gateway=GatewaySettings(deadline=0.5))
 
     async def scenario(gateway):
         return [(await gateway.translate(asked_for(text)))[0] for text in ("One", "Two")]
@@ -87,9 +87,48 @@ def test_at_the_deadline_the_best_so_far_is_served(tmp_path, with_model):
     assert (second.text, second.result.errors) == ("Two (quick)", {})  # nobody waits for an engine that is stuck
 
 
-def test_past_the_deadline_a_late_answer_beats_none(tmp_path):
-    config = config_of(tmp_path, scripted("slow", delay=0.15), gateway=GatewaySettings(deadline=0.02))
-    assert run(config, lambda gateway: gateway.translate(asked_for("One")))[0].text == "One (slow)"
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_deadline_holds_when_every_engine_hangs(tmp_path, count):
+    engines = [scripted(f"e{number}", delay=3600, timeout=3600) for number in range(count)]
+    config = config_of(tmp_path, *engines, gateway=GatewaySettings(deadline=0.5))
+    with pytest.raises(HTTPException, match=r"502.*e0: no answer by the deadline"):
+        run(config, lambda gateway: gateway.translate(asked_for("One")))
+
+
+def test_a_slow_engine_may_still_answer_after_the_next_was_asked(tmp_path):
+    async def scenario(gateway):
+        request, held = asyncio.create_task(gateway.translate(asked_for("One"))), asyncio.Event()
+        slow.translate = lambda texts, job: asyncio.create_task(answer_when(held))
+        hung.delay = lambda texts: held.set() or 3600
+        return await request
+
+    async def answer_when(held):
+        await held.wait()
+        return Reply(["Eins"])
+
+    slow, hung = scripted("slow"), scripted("hung")
+    assert run(config_of(tmp_path, slow, hung, gateway=GatewaySettings(deadline=2)), scenario)[0].text == "Eins"
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.parametrize("wrong", ["Zahle 950 Euro.", "Zahle 250 Euro an {name} " + "und so " * 40])
+def test_a_flagged_answer_sends_the_text_on_to_the_next_engine(tmp_path, wrong, with_model):
+    source, right = "Pay 250 euros to {name}.", "Zahle 250 Euro an {name}."
+    named = save_favouring("a", ["absent"], tmp_path / "model") if with_model else None
+    engines = [
+        scripted("a", lambda text: wrong if "250" in text else "Guten Morgen"),
+        *(scripted(name, lambda _: right) for name in "bc"),
+    ]
+    config = config_of(tmp_path, *engines, pairs=named)
+    answers = run(config, lambda gateway: gateway.translate(asked_for("Good morning", source)))
+    assert [(served.text, served.result.choice.flags) for served in answers] == [("Guten Morgen", ()), (right, ())]
+    assert [len(engine.asked()) for engine in engines] == [2, 1, 0]
+
+
+def test_a_flagged_answer_is_served_when_no_engine_does_better(tmp_path):
+    engines = scripted("a", lambda _: "Zimmer 21"), scripted("b", raising(OSError()))
+    (served,) = run(config_of(tmp_path, *engines), lambda gateway: gateway.translate(asked_for("Room 12")))
+    assert (served.text, served.result.choice.flags) == ("Zimmer 21", ("number",))
 
 
 def test_an_engine_is_used_again_after_an_outage(tmp_path):
@@ -107,7 +146,7 @@ def test_an_engine_is_used_again_after_an_outage(tmp_path):
 def test_many_clients_each_get_their_own_answer_with_one_engine_hanging_and_one_failing(tmp_path):
     engines = [scripted("hangs", delay=30), scripted("fails", raising(OSError())), scripted("good", delay=0.002)]
     named = save_favouring("hangs", ["fails", "good"], tmp_path / "model")
-    config = config_of(tmp_path, *engines, pairs=named, gateway=GatewaySettings(deadline=0.1))
+    config = config_of(tmp_path, *engines, pairs=named, gateway=GatewaySettings(deadline=2))
 
     async def client(gateway, number):
         for text in (f"Text {number} {turn}" for turn in range(3)):

@@ -116,10 +116,10 @@ class Metered(Service, kw_only=True):
         pytest.param(Reply(["Eins"]), 2, id="as estimated"),
         pytest.param(Reply(["Eins"], 3), 3, id="as the service says"),
         pytest.param(EngineError("refused"), 0, id="refused"),
-        pytest.param(EngineError("garbled", billed=True), 2, id="billed though it failed"),
-        pytest.param(ValueError(), 2, id="a fault in a plug-in"),
-        pytest.param(Reply([]), 2, id="too few answers"),
-        pytest.param(None, 2, id="timed out"),
+        pytest.param(EngineError("garbled", billed=True), 5, id="billed though it failed"),
+        pytest.param(ValueError(), 5, id="a fault in a plug-in"),
+        pytest.param(Reply([]), 5, id="too few answers"),
+        pytest.param(None, 5, id="timed out"),
     ],
 )
 def test_a_call_counts_for_what_it_may_have_been_billed(outcome, spent):

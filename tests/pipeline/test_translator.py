@@ -1,10 +1,12 @@
 import asyncio
 import io
+import os
 import signal
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -263,6 +265,41 @@ def test_an_interrupt_inside_an_event_loop_stops_the_calls(tmp_path):
     with closing(asyncio.new_event_loop()) as loop:  # unlike `asyncio.run`, a notebook leaves Ctrl-C as it is
         loop.run_until_complete(notebook())
     assert len(engine.calls) < 50  # of 100
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
+@pytest.mark.parametrize(
+    "use",
+    [
+        "old.translate(TEXTS, 'en-de')",
+        "asyncio.run(old.translate_async(TEXTS, 'en-de'))",
+        "old.estimate(TEXTS, 'en-de')",
+    ],
+)
+def test_after_a_fork_the_old_translator_raises_and_a_new_one_works(tmp_path, use):
+    script = f"""
+import asyncio, os, pathlib, signal, hexapla
+from support.engines import config_of, scripted
+TEXTS, config = ["long " * 2000], config_of(pathlib.Path({str(tmp_path)!r}), scripted("a"), scripted("b"))
+old = hexapla.Translator(config)
+old.translate(TEXTS, "en-de")
+if not os.fork():
+    signal.alarm(120)
+    try:
+        {use}
+    except hexapla.InputError as error:
+        print(error, hexapla.Translator(config).translate(TEXTS, "en-de")[0].translated, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    assert done.stdout.endswith("make one in each process True\n"), done.stderr
+
+
+def test_threads_that_share_a_translator_take_turns(tmp_path):
+    with Translator(config_of(tmp_path, scripted("a", delay=0.01))) as translator, ThreadPoolExecutor(4) as threads:
+        results = threads.map(lambda text: translator.translate([text, "Both"], PAIR)[0].choice.text, TEXTS[:12])
+        assert list(results) == [f"{text} (a)" for text in TEXTS[:12]]
 
 
 def test_a_path_among_a_plug_ins_settings_is_part_of_the_cache_key(tmp_path):

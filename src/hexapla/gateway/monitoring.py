@@ -30,9 +30,11 @@ class Monitor(Collector):
         router = APIRouter()
 
         @router.get("/health")
-        async def health() -> dict[str, str]:
-            """Says that the gateway is up. It needs no key, so it tells nothing else."""
-            return {"status": "ok"}
+        async def health(response: Response) -> dict[str, str]:
+            """`ok`, `degraded`, or `down` with status 503. It needs no key, so it tells nothing else."""
+            status = self._status()
+            response.status_code = 503 if status == "down" else 200
+            return {"status": status}
 
         @router.get("/metrics", response_class=Response)
         async def metrics() -> Response:
@@ -55,6 +57,15 @@ class Monitor(Collector):
             models.add_metric((str(pair), setup.version), 1)
         yield from (calls, texts, down, models)
         yield GaugeMetricFamily("hexapla_month_spent", "Cost of this month's calls.", self._gateway.spending.spent)
+
+    def _status(self) -> str:
+        translator, deadline = self._gateway.translator, self._gateway.config.gateway.deadline
+        dispatchers = translator.dispatchers.values()
+        down = [dispatcher.outages.current() or dispatcher.stalled(deadline) for dispatcher in dispatchers]
+        if all(down):
+            return "down"
+        impaired = any(down) or any(dispatcher.capped for dispatcher in dispatchers) or not translator.can_store
+        return "degraded" if impaired else "ok"
 
     def _count(self, answers: Sequence[Served]) -> None:
         for engine, texts in collections.Counter(served.result.choice.engine for served in answers).items():

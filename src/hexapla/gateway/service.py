@@ -24,7 +24,6 @@ from hexapla.pipeline.config import Config, PairSettings
 from hexapla.pipeline.options import Options, Result
 from hexapla.pipeline.translator import Translator
 from hexapla.routing.budget import Budget
-from hexapla.store.spending import MonthlySpending
 from hexapla.text.codes.markup import mask_protected
 from hexapla.text.codes.masking import Masked
 
@@ -123,9 +122,8 @@ class Gateway:
         self.config = config
         self.pairs = PairSetups(config)
         self.closing = AsyncExitStack()  # what is to be closed at shutdown
-        self.spending = MonthlySpending(config.data, config.gateway.monthly_cap)
-        self.closing.callback(self.spending.close)
-        self.translator = self.closing.enter_context(Translator(config, cache=cache, spending=self.spending))
+        self.translator = self.closing.enter_context(Translator(config, cache=cache))
+        self.spending = self.translator.month
         self.known_pairs = self._known_pairs()
         identifier()  # loaded now, so that no request waits for it
         # Both run on the event loop, so they must be quick. Corrections are by source.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.engines.service import EngineError, Recovery, Reply, Service
-from hexapla.store.spending import Spending
+from hexapla.store.spending import Caps, Spending
 
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 120
@@ -18,19 +18,30 @@ class CapError(EngineError):
         super().__init__("the spending cap is reached")
 
 
-async def call_once(service: Service, inputs: Sequence[object], job: Hashable, spending: Spending) -> Reply:
+class UnwantedError(EngineError):
+    def __init__(self) -> None:
+        super().__init__("nobody waited for it")
+
+
+async def call_once(
+    service: Service,
+    inputs: Sequence[object],
+    job: Hashable,
+    spending: Spending | Caps,
+    wanted: Callable[[], bool] = lambda: True,
+) -> Reply:
     """One attempt. In the reply the cost is known, and an empty text has become a failure."""
     if sum(map(service.size, inputs)) > service.most_size:
         return Reply([EngineError("the text is longer than it takes in one call; split it")] * len(inputs), 0)
-    most = sum(service.most_cost(text, job) for text in inputs)
-    if not await spending.reserve(most):
-        raise CapError
-    cost = sum(service.cost(text, job) for text in inputs)
+    cost = most = sum(service.most_cost(text, job) for text in inputs)  # stands unless the outcome shows otherwise
+    await _reserve(spending, most)
     try:
+        if not wanted():  # any more, after a pause or a wait for money
+            raise UnwantedError
         reply = await _timed(service, inputs, job)
-        cost = cost if reply.cost is None else reply.cost
+        cost = sum(service.cost(text, job) for text in inputs) if reply.cost is None else reply.cost
     except EngineError as error:
-        cost = cost if error.billed else 0
+        cost = most if error.billed else 0
         raise
     finally:
         spending.settle(most, cost)
@@ -38,19 +49,27 @@ async def call_once(service: Service, inputs: Sequence[object], job: Hashable, s
 
 
 async def call_with_retries(
-    service: Service, inputs: Sequence[object], job: Hashable, spending: Spending, wanted: Callable[[], bool]
+    service: Service, inputs: Sequence[object], job: Hashable, spending: Spending | Caps, wanted: Callable[[], bool]
 ) -> Reply:
     """Exponential backoff with jitter, for as long as somebody wants the answer."""
     attempt = 0
     while True:
         try:
-            return await call_once(service, inputs, job, spending)
+            return await call_once(service, inputs, job, spending, wanted)
         except EngineError as error:
             if attempt >= _retries(service, error) or error.wait > LONGEST_PAUSE or not wanted():
                 raise
             backoff = min(FIRST_PAUSE * 2**attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
             await asyncio.sleep(max(backoff, error.wait))
             attempt += 1
+
+
+async def _reserve(spending: Spending | Caps, most: float) -> None:
+    try:
+        if not await spending.reserve(most):
+            raise CapError
+    except OSError:
+        raise EngineError("its cost cannot be recorded, as monthly_cap needs; check the disk", Recovery.STOP) from None
 
 
 def explained(error: EngineError, secrets: Sequence[str]) -> str:

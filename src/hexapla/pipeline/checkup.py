@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import closing
 from typing import NamedTuple
 
 from hexapla.core.arguments import checked
@@ -11,7 +12,7 @@ from hexapla.engines.engine import PROBE, Engine, Job
 from hexapla.engines.service import EngineError
 from hexapla.pipeline.calls import call_once, explained, redacted
 from hexapla.pipeline.config import Config
-from hexapla.store.spending import Spending
+from hexapla.store.spending import MonthlySpending, Spending
 
 USUAL_PAIR = LanguagePair("en", "es")
 
@@ -30,9 +31,11 @@ def check_engines(config: Config, pair: LanguagePair | str | None = None) -> lis
 
     async def check_all() -> list[EngineCheck]:
         pairs = {name: as_pair(pair) or _likely_pair(engine, config) for name, engine in config.engines.items()}
-        return await asyncio.gather(*(_check(name, config.engines[name], pairs[name], secrets) for name in pairs))
+        checks = (_check(name, config.engines[name], pairs[name], month, secrets) for name in pairs)
+        return await asyncio.gather(*checks)
 
-    return run_blocking(check_all())
+    with closing(MonthlySpending(config.data, config.gateway.monthly_cap)) as month:
+        return run_blocking(check_all())
 
 
 def _likely_pair(engine: Engine, config: Config) -> LanguagePair:
@@ -41,10 +44,10 @@ def _likely_pair(engine: Engine, config: Config) -> LanguagePair:
     return min(pairs, key=lambda pair: (pair not in config.pairs, pair not in named, pair.source != "en"))
 
 
-async def _check(name: str, engine: Engine, pair: LanguagePair, secrets: list[str]) -> EngineCheck:
+async def _check(name: str, engine: Engine, pair: LanguagePair, month: Spending, secrets: list[str]) -> EngineCheck:
     start = time.monotonic()
     try:
-        (answer,) = (await call_once(engine, [PROBE], Job(*engine.codes_for(pair)), Spending())).texts
+        (answer,) = (await call_once(engine, [PROBE], Job(*engine.codes_for(pair)), month)).texts
         if isinstance(answer, EngineError):
             raise answer
     except EngineError as error:

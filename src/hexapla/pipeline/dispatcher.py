@@ -14,9 +14,9 @@ import msgspec
 
 from hexapla.core.console import log
 from hexapla.engines.service import EngineError, Recovery, Reply, Service
-from hexapla.pipeline.calls import CapError, call_once, call_with_retries, explained
+from hexapla.pipeline.calls import CapError, UnwantedError, call_once, call_with_retries, explained
 from hexapla.store.cache import Cache
-from hexapla.store.spending import Spending
+from hexapla.store.spending import Caps, Spending
 
 SHORTEST_COOLDOWN, LONGEST_COOLDOWN = 2, 60  # seconds
 SECONDS_BETWEEN_WARNINGS = 600
@@ -33,6 +33,7 @@ class Outages:
 
     def __init__(self) -> None:
         self._latest: dict[object, _Outage] = {}
+        self._answered: set[object] = set()
 
     def begin(self, kind: object, reason: str, submitted: float) -> None:
         """The first outage only fails what is waiting. Each further one in a row doubles the cooldown."""
@@ -43,6 +44,12 @@ class Outages:
 
     def end(self, kind: object) -> None:
         self._latest.pop(kind, None)
+        self._answered.add(kind)
+
+    def current(self) -> bool:
+        """Whether something failed lately that used to work. Any client can ask for a pair that never did."""
+        recent = {kind for kind, outage in self._latest.items() if time.monotonic() < outage.since + LONGEST_COOLDOWN}
+        return bool(recent & self._answered if self._answered else recent)
 
     def reason(self, kind: object, submitted: float) -> str:
         """Why something that was asked at this time is not to be sent, if so."""
@@ -93,17 +100,22 @@ class PendingCall(msgspec.Struct, eq=False):
 
 class Dispatcher:
     def __init__(
-        self, name: str, service: Service, cache: Cache | None, spending: Spending, secrets: list[str]
+        self, name: str, service: Service, cache: Cache | None, spending: Spending | Caps, secrets: list[str]
     ) -> None:
         self.name, self.service, self._fingerprint = name, service, service.fingerprint()
         self.counts: Counter[str] = Counter()  # of calls, and of texts: cached, answered, failed
         self.outages = Outages()
+        self.capped = False  # a cap refused its latest call
         self._cache, self._spending, self._secrets = cache if service.cache else None, spending, secrets
         self._open: dict[bytes, PendingCall] = {}
         self._waiting: OrderedDict[Hashable, deque[PendingCall]] = OrderedDict()
         self._workers: set[asyncio.Task[None]] = set()
         self._last_progress = 0.0  # when a worker last took a batch
         self._warned: dict[str, float] = {}
+
+    def refresh(self) -> None:
+        """Before keys are made: the service's files may have been edited."""
+        self._fingerprint = self.service.fingerprint()
 
     def key(self, *parts: object) -> bytes:
         """The cache key: a hash of the service and of these parts, which are all that can change an answer."""
@@ -198,7 +210,7 @@ class Dispatcher:
 
     async def _send(self, batch: list[PendingCall]) -> None:
         for pending in batch:
-            if reason := self._down(pending) or ("" if pending.waiters else "nobody waited for it"):
+            if reason := self._down(pending) or ("" if pending.waiters else UnwantedError().reason):
                 self._finish(pending, error=reason)
         if not (batch := [pending for pending in batch if not pending.done]):
             return
@@ -208,6 +220,8 @@ class Dispatcher:
             reply = await call_with_retries(
                 self.service, texts, job, self._spending, lambda: any(a.waiters for a in batch)
             )
+        except UnwantedError:
+            await self._send(batch)
         except EngineError as error:
             await self._recover(batch, error)
         else:
@@ -219,7 +233,7 @@ class Dispatcher:
             self._fail(batch, error.reason)
         if isinstance(error, CapError):
             self.counts["calls"] -= 1
-            self._spending.reached = True
+            self.capped = True
         elif reason := await self._diagnose(batch[0].request.job, error):
             self.outages.begin(self._scope(batch[0]), reason, batch[0].time)
             self._fail(batch, reason)
@@ -241,6 +255,7 @@ class Dispatcher:
 
     def _deliver(self, batch: Sequence[PendingCall], reply: Reply) -> None:
         self.outages.end(self._scope(batch[0]))
+        self.capped = False
         shares = [len(pending.request.input) or 1 for pending in batch]
         rate = (reply.cost or 0) / sum(shares)
         for pending, share, answer in zip(batch, shares, reply.texts, strict=True):

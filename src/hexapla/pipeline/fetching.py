@@ -1,7 +1,6 @@
 """The first two stages, with live engines: route, fetch, and route again on what came back."""
 
 import asyncio
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from hexapla.engines.engine import Engine, Formality, Job, Terms
 from hexapla.engines.service import EngineError
 from hexapla.guards.glossary import Glossary
 from hexapla.pipeline.dispatcher import PendingCall, Request
-from hexapla.pipeline.options import spaced_like
+from hexapla.pipeline.options import Options, spaced_like
 
 Submitters = Mapping[str, Callable[[Sequence[Segment]], list[PendingCall]]]
 Route = Callable[[Sequence["Fetch"]], Sequence[Collection[str]]]  # the engines to ask next, for each segment
@@ -26,8 +25,10 @@ class Fetch:
         self.asked = asked
         self.calls: dict[str, PendingCall] = {}
 
-    def answered(self) -> bool:
-        return any(call.text for call in self.calls.values())
+    def answered(self, options: Options) -> bool:
+        """With a text that passes the guards. Under a budget any text does: the budget says what a flag is worth."""
+        segment = self.segment()
+        return any(options.budget or not options.check(segment, text) for text in segment.texts)
 
     def pending(self) -> list[PendingCall]:
         return [call for call in self.calls.values() if not call.done]
@@ -53,17 +54,22 @@ class Fetch:
         return cost
 
 
-async def fetch_all(
-    segments: Sequence[Segment], submitters: Submitters, route: Route, deadline: float | None
-) -> list[Fetch]:
-    """Ask the engines that `route` names, round by round. A segment left with no candidate tries the rest in order."""
+async def fetch_all(segments: Sequence[Segment], submitters: Submitters, route: Route, options: Options) -> list[Fetch]:
+    """Ask the engines that `route` names, round by round, until the deadline.
+
+    A segment left with no good candidate tries the rest in order, early enough for them to answer in time.
+    """
     fetches = [Fetch(asked) for asked in segments]
     active = with_text = [fetch for fetch in fetches if fetch.asked.source.strip()]
-    end = deadline and time.monotonic() + deadline
     try:
-        while (end is None or time.monotonic() < end) and (active := _submit_round(active, route, submitters)):
-            await _all_answers(active, end and end - time.monotonic())
-        await asyncio.gather(*(_fall_back(fetch, submitters, deadline) for fetch in with_text if not fetch.answered()))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(options.deadline) as deadline:
+                while active := _submit_round(active, route, submitters):
+                    if not await _all_answers(active, _half_left(deadline)):
+                        await _fall_back(active, submitters, options, deadline)
+                        if not options.first_only:
+                            await _all_answers(active, None)
+                await _fall_back(with_text, submitters, options, deadline)
         return fetches
     finally:
         for fetch in fetches:
@@ -85,31 +91,44 @@ def _submit_round(fetches: Sequence[Fetch], route: Route, submitters: Submitters
     return [fetch for fetch, _ in wanted]
 
 
-async def _fall_back(fetch: Fetch, submitters: Submitters, timeout: float | None) -> None:
-    """Ask one more engine whenever the others have failed or kept us waiting, until one answers."""
-    for name in [name for name in submitters if name not in fetch.calls]:
-        [fetch.calls[name]] = submitters[name]([fetch.asked])
-        await _first_answer(fetch, timeout)
-        if fetch.answered():
-            return
-    await _first_answer(fetch, None)
+async def _fall_back(
+    fetches: Sequence[Fetch], submitters: Submitters, options: Options, deadline: asyncio.Timeout
+) -> None:
+    """Ask one more engine whenever the others have failed, been flagged or kept us waiting."""
+
+    async def try_in_order(fetch: Fetch) -> None:
+        for name in [name for name in submitters if name not in fetch.calls]:
+            [fetch.calls[name]] = submitters[name]([fetch.asked])
+            if await _first_answer(fetch, options, _half_left(deadline)):
+                return
+        await _first_answer(fetch, options, None)
+
+    hopeful = (fetch for fetch in fetches if len(fetch.calls) < len(submitters) or fetch.pending())
+    await asyncio.gather(*(try_in_order(fetch) for fetch in hopeful if not fetch.answered(options)))
 
 
-async def _first_answer(fetch: Fetch, timeout: float | None) -> None:
-    while fetch.pending() and not fetch.answered():
+def _half_left(deadline: asyncio.Timeout) -> float | None:
+    end = deadline.when()
+    return end and (end - asyncio.get_running_loop().time()) / 2
+
+
+async def _first_answer(fetch: Fetch, options: Options, timeout: float | None) -> bool:
+    while not fetch.answered(options):
         futures = [call.future() for call in fetch.pending()]
-        done, _ = await asyncio.wait(futures, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-        if not done:
-            return
+        if not futures or not (await asyncio.wait(futures, timeout=timeout, return_when=asyncio.FIRST_COMPLETED))[0]:
+            return False
+    return True
 
 
-async def _all_answers(fetches: Sequence[Fetch], timeout: float | None) -> None:
-    """From the back: once the last segment has its answers, so have most of the others."""
+async def _all_answers(fetches: Sequence[Fetch], timeout: float | None) -> bool:
+    """Whether they came in time. From the back: once the last segment has its answers, so have most of the others."""
     with suppress(TimeoutError):
         async with asyncio.timeout(timeout):
             for fetch in reversed(fetches):
                 if pending := fetch.pending():
                     await asyncio.wait([call.future() for call in pending])
+        return True
+    return False
 
 
 def job_for(engine: Engine, pair: LanguagePair, formality: Formality, guessed_source: bool) -> Job:

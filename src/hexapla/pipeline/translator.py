@@ -1,13 +1,15 @@
 """The pipeline over live engines, behind `hexapla translate` and the gateway."""
 
 import asyncio
+import os
+import threading
 from collections import Counter, deque
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from hexapla.core.arguments import checked
 from hexapla.core.console import progress
@@ -25,8 +27,8 @@ from hexapla.pipeline.dispatcher import CostEstimate, Dispatcher, PendingCall, R
 from hexapla.pipeline.fetching import Fetch, Route, fetch_all, job_for, requests_for
 from hexapla.pipeline.options import DEFAULTS, Options, Result
 from hexapla.routing.budget import Allocator, Budget
-from hexapla.store.cache import Cache
-from hexapla.store.spending import Spending
+from hexapla.store.cache import open_cache
+from hexapla.store.spending import Caps, MonthlySpending, Spending
 
 T = TypeVar("T")
 CHUNK_SEGMENTS = 400  # waited for together
@@ -41,7 +43,7 @@ Sources = Iterable[Segment | str]
 
 
 class Translator:
-    """Use it from one thread: either through the plain methods, or through the `_async` ones on one event loop."""
+    """Use it in one process: either through the plain methods, or through the `_async` ones on one event loop."""
 
     @checked
     def __init__(
@@ -49,12 +51,14 @@ class Translator:
     ) -> None:
         self.config = config
         self.spending = spending or Spending(max_cost)
-        self._cache = Cache(config.data) if cache and config.cache else None
-        secrets = config.secrets()
+        self.month = MonthlySpending(config.data, config.gateway.monthly_cap)
+        self._caching = cache and config.cache
+        self._cache = open_cache(config.data) if self._caching else None
+        caps, secrets = Caps(self.spending, self.month), config.secrets()
         self.dispatchers = {
-            name: Dispatcher(name, engine, self._cache, self.spending, secrets)
-            for name, engine in config.engines.items()
+            name: Dispatcher(name, engine, self._cache, caps, secrets) for name, engine in config.engines.items()
         }
+        self._process, self._turn = os.getpid(), threading.Lock()
         self._threads = ThreadPoolExecutor(CORES)  # kept, since malloc holds on to memory for each new thread
         self._allocators: dict[LanguagePair, tuple[object, Allocator]] = {}
         self._jobs = lru_cache(256)(self._find_jobs)
@@ -64,6 +68,7 @@ class Translator:
 
     def __exit__(self, *_: object) -> None:
         self._threads.shutdown(wait=False)
+        self.month.close()
         if self._cache:
             self._cache.close()
 
@@ -71,13 +76,18 @@ class Translator:
     def calls(self) -> Counter[str]:
         return +Counter({name: dispatcher.counts["calls"] for name, dispatcher in self.dispatchers.items()})
 
+    @property
+    def can_store(self) -> bool:
+        """Whether the cache and the month's spending were written when that was last tried."""
+        return not (self.month.failing or (self._cache.failing if self._cache else self._caching))
+
     def translate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Result]:
         """One result for each item, in order."""
-        return self._run(self.translate_async(items, pair, options))
+        return self._run(partial(self.translate_async, items, pair, options))
 
     def fetch(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
         """Every engine's candidates and no choice, as training needs them."""
-        return self._run(self.fetch_async(items, pair, options))
+        return self._run(partial(self.fetch_async, items, pair, options))
 
     @checked
     def estimate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[CostEstimate]:
@@ -88,6 +98,7 @@ class Translator:
 
     def jobs(self, pair: LanguagePair | str, options: Options = DEFAULTS) -> dict[str, Job]:
         """The engines that can serve a pair, in the configuration's order. It is an error if none can."""
+        self._check_process()
         return self._jobs(parse_pair(pair), options.formality, options.guessed_source, tuple(options.engines or ()))
 
     @checked
@@ -122,11 +133,12 @@ class Translator:
     ) -> AsyncGenerator[list[Fetch], None]:
         """The items with their candidates, a chunk at a time. All are queued at once, so repeats share a call."""
         jobs = self.jobs(pair, options)
-        stalled = [name for name in jobs if options.deadline and self.dispatchers[name].stalled(options.deadline)]
+        patience = options.deadline and options.deadline / 2
+        stalled = [name for name in jobs if patience and self.dispatchers[name].stalled(patience)]
         ready = [name for name in jobs if name not in stalled]
         submitters = {name: self._submitter(name, jobs[name], options) for name in (*ready, *stalled)}
         fetch_chunk = partial(
-            fetch_all, submitters=submitters, route=self._route(pair, ready, options), deadline=options.deadline
+            fetch_all, submitters=submitters, route=self._route(pair, ready, options), options=options
         )
         # A budget is spent in the order of asking, which must not depend on who answers first.
         if options.budget or len(items) <= CHUNK_SEGMENTS:
@@ -160,6 +172,7 @@ class Translator:
         return jobs
 
     def _requests(self, name: str, job: Job, options: Options, segments: Iterable[Segment]) -> list[Request]:
+        self.dispatchers[name].refresh()
         return requests_for(self.config.engines[name], self.dispatchers[name].key, job, options.glossary, segments)
 
     def _submitter(self, name: str, job: Job, options: Options) -> Callable[[Sequence[Segment]], list[PendingCall]]:
@@ -181,14 +194,21 @@ class Translator:
             return list(choices(mapper=map))
         return await asyncio.to_thread(lambda: list(choices(mapper=self._threads.map)))
 
-    def _run(self, work: Coroutine[Any, Any, T]) -> T:
+    def _run(self, work: Callable[[], Awaitable[T]]) -> T:
         async def to_the_end() -> T:
             try:
-                return await work
+                return await work()
             finally:
                 await self.finish()
 
-        return run_blocking(to_the_end())
+        self._check_process()
+        with self._turn:  # each run has an event loop of its own, and the dispatchers serve one at a time
+            return run_blocking(to_the_end())
+
+    def _check_process(self) -> None:
+        """Threads and open databases do not survive a fork, and each child would spend `max_cost` anew."""
+        if os.getpid() != self._process:
+            raise InputError("This Translator was made before the process forked; make one in each process")
 
 
 def _as_segments(texts: Sources) -> list[Segment]:
@@ -201,7 +221,7 @@ def _as_segments(texts: Sources) -> list[Segment]:
 
 
 def _first_round(names: list[str], options: Options) -> list[str]:
-    """An engine that the model never met is asked only when the others have failed."""
+    """An engine that the model never met is asked only when the others have failed or been flagged."""
     if options.first_only:
         return names[:1]
     return [name for name in names if options.model and name in options.model.engines] or names

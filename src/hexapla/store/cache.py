@@ -1,11 +1,15 @@
 """Engines' answers, so that nothing is paid for twice. Sources are kept only as part of a hash."""
 
+import errno
+import sqlite3
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
 import msgspec
 
+from hexapla.core.console import log
+from hexapla.core.errors import InputError
 from hexapla.store.database import naming_faults, open_database
 
 FILE = "cache.sqlite"
@@ -17,6 +21,7 @@ class Cache:
     """Many answers go in one statement and come in one row, since each of those waits its turn for the GIL."""
 
     def __init__(self, folder: Path) -> None:
+        self.failing = False  # the last write did
         self._path = folder / FILE
         self._connection = open_database(self._path, STEPS)
         # Hashes scatter writes over the file, and each checkpoint waits for the disk: take few of them.
@@ -34,13 +39,28 @@ class Cache:
         return {bytes.fromhex(key): text for key, text in found.items()}
 
     def put(self, answers: Sequence[tuple[bytes, str]]) -> None:
+        self.failing = True
         with naming_faults(self._path), self._connection:
             for start in range(0, len(answers), ROWS_A_STATEMENT):
                 some = answers[start : start + ROWS_A_STATEMENT]
                 self._connection.execute(f"REPLACE INTO answers VALUES {_each('(?, ?)', some)}", [*chain(*some)])
+        self.failing = False
 
     def close(self) -> None:
         self._connection.close()
+
+
+def open_cache(folder: Path) -> Cache | None:
+    """None on a full disk, which need not stop a translation. A damaged file does, or all would be paid for again."""
+    try:
+        return Cache(folder)
+    except (InputError, OSError) as error:
+        code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
+        no_room = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        if not (no_room or code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)):
+            raise
+        log.warning(f"Going on without the cache, since {folder} cannot be written. Is the disk full?")
+        return None
 
 
 def _each(placeholder: str, rows: Sequence[object]) -> str:

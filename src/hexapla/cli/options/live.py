@@ -88,13 +88,15 @@ def confirmed(question: str) -> bool:
 
 
 def report_calls(translator: hexapla.Translator) -> bool:
-    """Say what was asked and spent. True if the cap on cost cut the run short."""
+    """Say what was asked and spent. True if a cap on cost cut the run short."""
     calls = ", ".join(f"{engine} {count:,}" for engine, count in translator.calls.items())
     spent = f" Cost: {money(translator.spending.spent)}." if translator.spending.spent else ""
     log.info(f"Calls: {calls or 'none'}.{spent}")
     if translator.spending.reached:
         log.warning("The cap on cost stopped the paid engines. Run again with a higher --max-cost to finish.")
-    return translator.spending.reached
+    if translator.month.reached:
+        log.warning("monthly_cap stopped the paid engines. Raise it in hexapla.toml, or run again next month.")
+    return translator.spending.reached or translator.month.reached
 
 
 def money(amount: float) -> str:
