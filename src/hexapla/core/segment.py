@@ -8,6 +8,7 @@ import numpy as np
 from hexapla.core.arguments import checked, checked_fields
 from hexapla.core.arrays import Floats
 from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair
 
 Markup = Literal["text", "xml", "html"]
 
@@ -48,6 +49,8 @@ class Segment(NamedTuple):
     document: str = ""
     context: Context = Context()
     markup: Markup = "text"  # unless it is "text", the source and the candidates are fragments of XML or HTML
+    language: LanguagePair | None = None  # where the guards are to go by another pair than the model's
+    kept: tuple[str, ...] = ()  # names and codes of the source that a translation must have, beyond the usual ones
 
     @property
     def is_labelled(self) -> bool:

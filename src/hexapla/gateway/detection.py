@@ -2,12 +2,10 @@
 
 import html
 from collections.abc import Collection, Sequence
-from functools import cache
-from typing import Any, NamedTuple
-
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from typing import NamedTuple
 
 from hexapla.text.codes.patterns import PLACEHOLDER
+from hexapla.text.identification import language_probabilities
 
 ENOUGH_CHARACTERS = 1_000
 EXPECTED_ODDS = 30  # in favour of a language that the engines are known to translate from
@@ -20,11 +18,6 @@ class Guess(NamedTuple):
     probability: float
 
 
-@cache
-def identifier() -> Any:
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-
-
 def guess_languages(texts: Sequence[str], expected: Collection[str]) -> list[Guess]:
     odds = _WIDESPREAD | {language: _WIDESPREAD.get(language, 1) * EXPECTED_ODDS for language in expected or ("en",)}
     prose = [html.unescape(PLACEHOLDER.sub(" ", text[: 10 * ENOUGH_CHARACTERS])) for text in texts]
@@ -35,7 +28,7 @@ def guess_languages(texts: Sequence[str], expected: Collection[str]) -> list[Gue
 
 
 def _guess(text: str, odds: dict[str, int]) -> Guess:
-    ranking = identifier().rank(text.strip()[:ENOUGH_CHARACTERS] if any(map(str.isalpha, text)) else "")
-    weights = {language: chance * odds.get(language, 1) for language, chance in ranking if language != "zxx"}
+    chances = language_probabilities(text.strip()[:ENOUGH_CHARACTERS] if any(map(str.isalpha, text)) else "")
+    weights = {language: chance * odds.get(language, 1) for language, chance in chances.items()}
     best = max(weights, key=weights.__getitem__)
     return Guess(best, weights[best] / sum(weights.values()))

@@ -15,7 +15,7 @@ from hexapla.core.languages import LanguagePair, parse_tag, primary, same_varian
 from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.core.segment import Choice, Context, Markup, Segment, with_neighbours
 from hexapla.engines.engine import Formality
-from hexapla.gateway.detection import Guess, guess_languages, identifier
+from hexapla.gateway.detection import Guess, guess_languages
 from hexapla.model.decision import choose, untrained_model
 from hexapla.model.file import version_of
 from hexapla.model.model import Model
@@ -125,7 +125,7 @@ class Gateway:
         self.translator = self.closing.enter_context(Translator(config, cache=cache))
         self.spending = self.translator.month
         self.known_pairs = self._known_pairs()
-        identifier()  # loaded now, so that no request waits for it
+        guess_languages([""], ())  # loads the identifier now, so that no request waits for it
         # Both run on the event loop, so they must be quick. Corrections are by source.
         self.corrections: Callable[[LanguagePair, ClientRequest], Mapping[str, str]] = lambda pair, request: {}
         self.recorders: list[Callable[[Sequence[Served]], None]] = []

@@ -5,19 +5,24 @@ from functools import lru_cache
 
 import regex
 
-from hexapla.text.codes.patterns import without_placeholders
+from hexapla.text.codes.patterns import without_codes
 from hexapla.text.tokens import UNSPACED
 
 # Not an @name or a #tag.
 _WORD = regex.compile(rf"[{UNSPACED}]|(?<![@#\p{{L}}\p{{M}}--[{UNSPACED}]])[\p{{L}}\p{{M}}--[{UNSPACED}]]+", regex.V1)
+# A command's synopsis: its name, perhaps subcommands, and then an option or an optional argument.
+_USAGE = regex.compile(r"\s*[a-z.:][\w.-]*(?: [a-z<][\w<>.-]*){0,3} (?:\[|\(?--?[A-Za-z]\S*(?: [-\[<(|]|$)|\(<)")
+_PHRASE = regex.compile(
+    rf"(?:(?<!\S)\p{{L}}{{2,}},? ){{3}}\p{{L}}{{2}}|^\W*\p{{Lu}}\p{{Ll}}+ (?:\p{{L}}+ )?\p{{Ll}}{{3}}|[{UNSPACED}]{{2}}"
+)
 _PROBE = 8  # characters
 
 
 def is_untranslated(source: str, text: str, peers: Sequence[str]) -> bool:
     if not _shares_a_stretch(source, text):
         return False
-    words = _WORD.findall(without_placeholders(source))
-    if not _is_prose(words):
+    words = _WORD.findall(without_codes(source))
+    if not _is_prose(words) or _USAGE.match(source):
         return False
     kept = _share_kept(words, text)
     if kept < 0.9:
@@ -25,7 +30,16 @@ def is_untranslated(source: str, text: str, peers: Sequence[str]) -> bool:
     # Between close languages, or varieties of one, every engine keeps most words, and rightly.
     shares = _shares_kept(tuple(words), frozenset([text, *peers]))
     others = [share for peer in peers if (share := shares[peer]) < 1]
-    return min(others) < 0.5 if others else kept == 1
+    return min(others) < 0.5 if others else _is_phrase(source) and _spelling(source) == _spelling(text)
+
+
+def _is_phrase(source: str) -> bool:
+    """With no other candidate to go by, a technical term such as "core dumped" may rightly stay as it is."""
+    return bool(_PHRASE.search(without_codes(source)))
+
+
+def _spelling(text: str) -> list[str]:
+    return regex.findall(r"[\w-]+", without_codes(text).casefold())
 
 
 def _shares_a_stretch(source: str, text: str) -> bool:
@@ -52,5 +66,5 @@ def _shares_kept(words: tuple[str, ...], texts: frozenset[str]) -> dict[str, flo
 
 def _share_kept(words: Sequence[str], text: str) -> float:
     """How much of the source's words, or of the text's if that is less, stands in both."""
-    ours, theirs = {word.casefold() for word in words}, set(_WORD.findall(without_placeholders(text).casefold()))
+    ours, theirs = {word.casefold() for word in words}, set(_WORD.findall(without_codes(text).casefold()))
     return len(ours & theirs) / max(len(ours), len(theirs))

@@ -1,7 +1,7 @@
 """A guard that asks for a glossary's terms, in whatever form the sentence needs them."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -10,6 +10,8 @@ import Stemmer
 from rapidfuzz.distance import Prefix
 
 from hexapla.core.languages import LanguagePair, primary
+from hexapla.text.codes.accelerators import without_accelerator
+from hexapla.text.codes.patterns import without_codes, without_placeholders
 
 Term = tuple[str, str]  # in the source language and in the target language
 
@@ -61,13 +63,15 @@ class Glossary:
             if stems := tuple(_stems(_words(term[0]), pair.source)):
                 self._by_stems[stems].append(term)
                 self._lengths[stems[0]].add(len(stems))
+        targets = Counter(source for source, _ in self.terms)
+        self.names = tuple(one for one, other in self.terms if one == other and targets[one] == 1)  # never translated
         self._demands = lru_cache(1024)(self._find)  # each candidate of a segment asks again
 
     def __call__(self, source: str, text: str) -> str | None:
         demands = self._demands(source)
         if not demands:
             return None
-        words = _words(text)
+        words = _words(without_placeholders(without_accelerator(text)))
         forms = {_bare(form) for form in (*words, *_stems(words, self._pair.target))}
         met = (any(self._is_in(target, words, forms) for _, target in choices) for choices in demands)
         return None if all(met) else "glossary"
@@ -77,7 +81,7 @@ class Glossary:
         return tuple(term for choices in self._demands(source) for term in choices)
 
     def _find(self, source: str) -> list[list[Term]]:
-        stems = _stems(_words(source), self._pair.source)
+        stems = _stems(_words(without_codes(without_accelerator(source))), self._pair.source)
         found: dict[tuple[str, ...], list[Term]] = {}
         at = 0
         while at < len(stems):

@@ -46,8 +46,13 @@ _LONGEST_LOOP = 200  # characters
 
 
 def is_looping(source: str, text: str) -> bool:
-    surplus = _surplus(code_points_of(f"{text} ".lower()), True)
-    return surplus >= 12 and surplus >= 12 + 4 * _surplus(code_points_of(f"{source} ".lower()), False)
+    surplus = _surplus(_without_indentation(text), True)
+    least = len(text) // 8 if "\n" in source.strip() else 0  # the lines of a table or a help text are often alike
+    return surplus >= max(12, least) and surplus >= 12 + 4 * _surplus(_without_indentation(source), False)
+
+
+def _without_indentation(text: str) -> CodePoints:
+    return code_points_of(" ".join([*text.lower().split(), ""]))
 
 
 @kernel

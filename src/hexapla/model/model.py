@@ -68,7 +68,7 @@ class Model(
 
     def check(self, guards: Sequence[Guard] = ()) -> Check:
         """What finds a text's flags: hexapla's guards as training set them, and then these."""
-        return partial(flags_of, guards=guards, prose=self.prose_tags)
+        return partial(flags_of, guards=guards, prose=self.prose_tags, language=self.language)
 
     def allocator(self, budget: Budget, engines: Collection[str]) -> Allocator:
         """What keeps to a budget, where only these engines can be asked."""

@@ -5,11 +5,13 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+from msgspec.structs import replace
 
 from hexapla.core.arguments import checked
 from hexapla.core.arrays import Floats, Ints
 from hexapla.core.console import log
 from hexapla.core.errors import InputError
+from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
 from hexapla.core.parallel import chunks, map_in_order
 from hexapla.core.segment import Choice, Segment, engines_in, numbered
 from hexapla.guards.checks import Guard
@@ -34,10 +36,12 @@ def combine(
     match: str | None = None,
     guards: Sequence[Guard] = (),
     scheduler: str | None = None,
+    language: LanguagePair | str | None = None,
 ) -> Iterator[Choice]:
     """A choice for each segment, in order. A budget limits which outputs are read.
 
-    With the address of a Dask `scheduler`, its workers choose. The budget is kept here, so the result is the same.
+    `language` tells the guards the pair, where the model does not. With the address of a Dask `scheduler`, its workers
+    choose. The budget is kept here, so the result is the same.
     """
     rest, budget = iter(segments), Budget.of(budget, spend, match)
     prefix = prefix_of(rest)
@@ -46,6 +50,9 @@ def combine(
         model = untrained_model([] if budget else prefix)  # under a budget, the prefix is not ours to read
     elif prefix:
         _tell_of_changes(model.engines, engines)
+    if pair := as_pair(language):
+        check_trained_for(model.language, pair)
+        model = replace(model, language=pair)
     if budget:
         segments = select_within(model.allocator(budget, engines), segments, model.check(guards))
     mapper = partial(map_on_cluster, address=scheduler) if scheduler else map_in_order

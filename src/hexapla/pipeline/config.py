@@ -23,6 +23,7 @@ from hexapla.formats.lines import read_text
 from hexapla.model.file import load_model
 from hexapla.pipeline.options import DEFAULTS, Options
 from hexapla.routing.budget import Budget
+from hexapla.text.codes.patterns import custom_pattern
 
 S = TypeVar("S", bound=Struct)
 _EXAMPLE = '[engines.rules] with type = "apertium" on the next line'
@@ -69,12 +70,30 @@ def _keys_in(variable: str) -> list[str]:
     return os.environ.get(variable, "").replace(",", " ").split()
 
 
+class CodeSettings(Struct, forbid_unknown_fields=True, frozen=True):
+    """The user's own inline codes, which engines do not get and translations must keep."""
+
+    patterns: tuple[str, ...] = ()  # regular expressions
+    names: tuple[Annotated[str, Meta(min_length=1)], ...] = ()
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            try:
+                custom_pattern((pattern, pattern), ())  # twice, since flags and group names cannot be joined
+            except re.error as error:
+                raise ValueError(f"'{pattern}' cannot be used as a pattern: {error.msg}") from None
+
+    def pattern(self, more_names: tuple[str, ...] = ()) -> re.Pattern[str] | None:
+        return custom_pattern(self.patterns, self.names + more_names)
+
+
 class Config(Struct, frozen=True):
     engines: dict[str, Engine]  # in the user's order of preference
     data: Path = Path(".hexapla")  # the folder of everything stored
     cache: bool = True
     pairs: dict[LanguagePair, PairSettings] = msgspec.field(default_factory=dict)
     gateway: GatewaySettings = GatewaySettings()
+    codes: CodeSettings = CodeSettings()
 
     def secrets(self) -> list[str]:
         return [secret for engine in self.engines.values() for secret in engine.secrets()]
@@ -110,6 +129,7 @@ class _File(Struct, forbid_unknown_fields=True):
     cache: bool = True
     pairs: dict[str, Any] = msgspec.field(default_factory=dict)
     gateway: Any = msgspec.field(default_factory=dict)
+    codes: Any = msgspec.field(default_factory=dict)
 
 
 @checked
@@ -144,7 +164,8 @@ def _config(table: dict[str, Any], folder: Path) -> Config:
             raise _SettingError(f"[pairs.{name}]: {pair} has a table already, under another spelling; merge the two")
         pairs[pair] = _converted(settings, PairSettings, f"[pairs.{name}]", folder)
     gateway = _converted(file.gateway, GatewaySettings, "[gateway]", folder)
-    return Config(engines, folder / file.data, file.cache, pairs, gateway)
+    codes = _converted(file.codes, CodeSettings, "[codes]", folder)
+    return Config(engines, folder / file.data, file.cache, pairs, gateway, codes)
 
 
 def _pair(name: str) -> LanguagePair:

@@ -1,6 +1,7 @@
 """The first two stages, with live engines: route, fetch, and route again on what came back."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,16 +14,18 @@ from hexapla.engines.service import EngineError
 from hexapla.guards.glossary import Glossary
 from hexapla.pipeline.dispatcher import PendingCall, Request
 from hexapla.pipeline.options import Options, spaced_like
+from hexapla.text.codes.protection import Protected
 
-Submitters = Mapping[str, Callable[[Sequence[Segment]], list[PendingCall]]]
+Submitters = Mapping[str, Callable[[Sequence["Fetch"]], list[PendingCall]]]
 Route = Callable[[Sequence["Fetch"]], Sequence[Collection[str]]]  # the engines to ask next, for each segment
 
 
 class Fetch:
     """One segment, and its call to each engine that was asked."""
 
-    def __init__(self, asked: Segment) -> None:
-        self.asked = asked
+    def __init__(self, asked: Segment, custom: re.Pattern[str] | None) -> None:
+        self.sent = Protected(asked.source, asked.markup, custom)
+        self.asked = asked._replace(kept=(*asked.kept, *self.sent.kept)) if self.sent.kept else asked
         self.calls: dict[str, PendingCall] = {}
 
     def answered(self, options: Options) -> bool:
@@ -38,9 +41,9 @@ class Fetch:
         return {name: self.calls[name].error or "no answer by the deadline" for name in failed}
 
     def segment(self) -> Segment:
-        """Engines never see the white space around a source; every candidate gets it back."""
+        """Engines never see the codes of a source or the white space around it; every candidate gets them back."""
         source = self.asked.source
-        texts = {name: call.text for name, call in sorted(self.calls.items()) if call.text}
+        texts = {name: self.sent.restore(call.text) for name, call in sorted(self.calls.items()) if call.text}
         if source != source.strip():
             texts = {name: spaced_like(source, text) for name, text in texts.items()}
         failed = tuple(name for name in self.calls if name not in texts)
@@ -54,12 +57,11 @@ class Fetch:
         return cost
 
 
-async def fetch_all(segments: Sequence[Segment], submitters: Submitters, route: Route, options: Options) -> list[Fetch]:
+async def fetch_all(fetches: list[Fetch], submitters: Submitters, route: Route, options: Options) -> list[Fetch]:
     """Ask the engines that `route` names, round by round, until the deadline.
 
     A segment left with no good candidate tries the rest in order, early enough for them to answer in time.
     """
-    fetches = [Fetch(asked) for asked in segments]
     active = with_text = [fetch for fetch in fetches if fetch.asked.source.strip()]
     try:
         with suppress(TimeoutError):
@@ -80,11 +82,11 @@ async def fetch_all(segments: Sequence[Segment], submitters: Submitters, route: 
 def _submit_round(fetches: Sequence[Fetch], route: Route, submitters: Submitters) -> list[Fetch]:
     """One round. Returns the fetches that wanted something."""
     wanted = [(fetch, names) for fetch, names in zip(fetches, route(fetches), strict=True) if names]
-    segments: dict[str, list[Segment]] = defaultdict(list)
+    by_engine: dict[str, list[Fetch]] = defaultdict(list)
     for fetch, names in wanted:
         for name in names:
-            segments[name].append(fetch.asked)
-    calls = {name: iter(submitters[name](own)) for name, own in segments.items()}
+            by_engine[name].append(fetch)
+    calls = {name: iter(submitters[name](own)) for name, own in by_engine.items()}
     for fetch, names in wanted:
         for name in names:
             fetch.calls[name] = next(calls[name])
@@ -98,7 +100,7 @@ async def _fall_back(
 
     async def try_in_order(fetch: Fetch) -> None:
         for name in [name for name in submitters if name not in fetch.calls]:
-            [fetch.calls[name]] = submitters[name]([fetch.asked])
+            [fetch.calls[name]] = submitters[name]([fetch])
             if await _first_answer(fetch, options, _half_left(deadline)):
                 return
         await _first_answer(fetch, options, None)
@@ -142,14 +144,14 @@ def job_for(engine: Engine, pair: LanguagePair, formality: Formality, guessed_so
 
 
 def requests_for(
-    engine: Engine, key_of: Callable[..., bytes], job: Job, glossary: Glossary | None, segments: Iterable[Segment]
+    engine: Engine, key_of: Callable[..., bytes], job: Job, glossary: Glossary | None, fetches: Iterable[Fetch]
 ) -> list[Request]:
     glossary = glossary if engine.takes & {"terms", "glossary"} else None
     jobs: dict[tuple[Markup, str, Terms], Job] = {}
     requests = []
-    for segment in segments:
-        text, markup = segment.source.strip(), segment.markup
-        context = segment.context.notes if "context" in engine.takes else ""
+    for fetch in fetches:
+        text, markup = fetch.sent.text, fetch.sent.markup
+        context = fetch.asked.context.notes if "context" in engine.takes else ""
         # Only the terms in this text count, so that editing a glossary does not void the whole cache.
         terms = glossary.terms_in(text) if glossary else ()
         if (kind := (markup, context, terms)) not in jobs:

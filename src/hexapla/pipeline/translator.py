@@ -92,7 +92,8 @@ class Translator:
     @checked
     def estimate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[CostEstimate]:
         """What `translate` would ask, found without a call. Under a budget it asks less."""
-        jobs, asked = self.jobs(pair, options), [item for item in _as_segments(items) if item.source.strip()]
+        jobs = self.jobs(pair, options)
+        asked = [fetch for fetch in self._fetches(items, pair, options) if fetch.asked.source.strip()]
         names = _first_round(list(jobs), options)
         return [self.dispatchers[name].estimate(self._requests(name, jobs[name], options, asked)) for name in names]
 
@@ -108,7 +109,7 @@ class Translator:
         """As `translate`. With no model, the engines' weights come from the first segments, as in `combine`."""
         model = options.model or (_NO_MODEL if options.budget or options.first_only else None)
         results: list[Result] = []
-        async with aclosing(self._fetched(_as_segments(items), parse_pair(pair), options)) as fetched:
+        async with aclosing(self._fetched(items, parse_pair(pair), options)) as fetched:
             async for fetches, segments in _pieces(fetched):
                 model = model or await asyncio.to_thread(untrained_model, segments)
                 choices = iter(await self._choose([one for one in segments if one.texts], model, options))
@@ -121,20 +122,24 @@ class Translator:
     @checked
     async def fetch_async(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
         everything = replace(options, model=None, budget=None, first_only=False)
-        async with aclosing(self._fetched(_as_segments(items), parse_pair(pair), everything)) as chunks:
+        async with aclosing(self._fetched(items, parse_pair(pair), everything)) as chunks:
             return [fetch.segment() async for chunk in chunks for fetch in chunk]
 
     async def finish(self, grace: float = 0) -> None:
         """End the calls and connections of the running event loop."""
         await asyncio.gather(*(dispatcher.close(grace) for dispatcher in self.dispatchers.values()))
 
+    def _fetches(self, items: Sources, pair: LanguagePair | str, options: Options) -> list[Fetch]:
+        custom = self.config.codes.pattern(options.glossary.names if options.glossary else ())
+        return [Fetch(segment, custom) for segment in _as_segments(items, parse_pair(pair))]
+
     async def _fetched(
-        self, items: list[Segment], pair: LanguagePair, options: Options
+        self, sources: Sources, pair: LanguagePair, options: Options
     ) -> AsyncGenerator[list[Fetch], None]:
         """The items with their candidates, a chunk at a time. All are queued at once, so repeats share a call."""
-        jobs = self.jobs(pair, options)
-        patience = options.deadline and options.deadline / 2
-        stalled = [name for name in jobs if patience and self.dispatchers[name].stalled(patience)]
+        jobs, items = self.jobs(pair, options), self._fetches(sources, pair, options)
+        timeout = options.deadline and options.deadline / 2
+        stalled = [name for name in jobs if timeout and self.dispatchers[name].stalled(timeout)]
         ready = [name for name in jobs if name not in stalled]
         submitters = {name: self._submitter(name, jobs[name], options) for name in (*ready, *stalled)}
         fetch_chunk = partial(
@@ -171,12 +176,12 @@ class Translator:
             raise InputError(f"No engine translates {pair}. {'. '.join(reasons)}")
         return jobs
 
-    def _requests(self, name: str, job: Job, options: Options, segments: Iterable[Segment]) -> list[Request]:
+    def _requests(self, name: str, job: Job, options: Options, fetches: Iterable[Fetch]) -> list[Request]:
         self.dispatchers[name].refresh()
-        return requests_for(self.config.engines[name], self.dispatchers[name].key, job, options.glossary, segments)
+        return requests_for(self.config.engines[name], self.dispatchers[name].key, job, options.glossary, fetches)
 
-    def _submitter(self, name: str, job: Job, options: Options) -> Callable[[Sequence[Segment]], list[PendingCall]]:
-        return lambda segments: self.dispatchers[name].submit(self._requests(name, job, options, segments))
+    def _submitter(self, name: str, job: Job, options: Options) -> Callable[[Sequence[Fetch]], list[PendingCall]]:
+        return lambda fetches: self.dispatchers[name].submit(self._requests(name, job, options, fetches))
 
     def _route(self, pair: LanguagePair, ready: list[str], options: Options) -> Route:
         names, budget = _first_round(ready, options), Budget.of(options.budget)
@@ -211,13 +216,13 @@ class Translator:
             raise InputError("This Translator was made before the process forked; make one in each process")
 
 
-def _as_segments(texts: Sources) -> list[Segment]:
+def _as_segments(texts: Sources, pair: LanguagePair) -> list[Segment]:
     """With no candidates: those are the engines' to give."""
     segments = [Segment(one) if isinstance(one, str) else one.only(()) if one.texts else one for one in texts]
     for number, segment in enumerate(segments, 1):
         if len(segment.source) > SEGMENT_CHARACTERS:
             raise InputError(f"Text {number} has more than {SEGMENT_CHARACTERS:,} characters; split it")
-    return segments
+    return [segment._replace(language=pair) for segment in segments]
 
 
 def _first_round(names: list[str], options: Options) -> list[str]:

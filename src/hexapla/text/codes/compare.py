@@ -3,34 +3,92 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 
-from hexapla.core.segment import Segment
-from hexapla.text.codes.patterns import EMAIL, URL, placeholders_in
+from hexapla.core.segment import Markup, Segment
+from hexapla.text.codes.accelerators import without_accelerator
+from hexapla.text.codes.patterns import (
+    EMAIL,
+    ENTITY,
+    ICU_CHOICE,
+    URL,
+    choice_frames,
+    closed_tags,
+    literals_in,
+    placeholders_in,
+)
 
 _PROSE_ATTRIBUTE = re.compile(r"""\b(alt|title|label|placeholder)\s*=\s*("[^"]*"|'[^']*')""")
 _ADDRESS = re.compile(f"{URL}|{EMAIL}")
-_POSITION = re.compile(r"%(\d+)\$")
-_ICU_CHOICE = re.compile(r"\{\s*(\w+)\s*,\s*(plural|select|selectordinal)\s*,")
-_TAG_NAME = re.compile(r"</?([^\s/>]+)")
+_PRINTF = re.compile(r"%(\d+\$)?[-+#0,']?\d*((?:[.*][\d*]*)*[a-zA-Z@]+)")
+_TAG_NAME = re.compile(r"</?([\w:.-]+)(?:[\s/>])")
+_DATE_FORMAT = re.compile(r"%[HIl]:%M|%-?[de] %[bB]|%[bB] %-?[de]|%Y.%m|%m.%d.%[yY]")
+_ENTITY = re.compile(ENTITY)
+_XML_ENTITIES = {"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"}
 
 
-def damaged_codes(source: str, text: str, prose: Collection[str] = ()) -> list[str]:
-    """Which of "placeholder", "tag" and "url" differ between a source and its translation."""
-    wanted, found = placeholders_in(source), placeholders_in(text)
-    if choices := _ICU_CHOICE.findall(source):
-        # The braces of a choice hold prose, and languages differ in their number of plural forms.
-        intact = choices == _ICU_CHOICE.findall(text) and text.count("{") == text.count("}")
-        return [] if intact else ["placeholder"]
+def damaged_codes(
+    source: str, text: str, prose: Collection[str] = (), kept: Collection[str] = (), markup: Markup = "text"
+) -> list[str]:
+    """Which of "placeholder", "tag", "url", "literal" and "entity" differ between a source and its translation."""
+    kinds = _damaged_choices(source, text, prose) if ICU_CHOICE.search(source) else _damaged(source, text, prose)
+    if _loses_literal(source, text, kept) or _unpairs_mark(source, text):
+        kinds.add("literal")
+    if "&" in text and (entities := _ENTITY.findall(text)):
+        usual = _ENTITY.findall(source)
+        if set(entities).difference(usual, _XML_ENTITIES if usual or markup != "text" else ()):
+            kinds.add("entity")
+    return sorted(kinds)
+
+
+def _unpairs_mark(source: str, text: str) -> bool:
+    """Markdown's emphasis and code."""
+    marks = (mark for mark in ("**", "__", "~~", "`") if mark in source and source.count(mark) % 2 == 0)
+    return any(text.count(mark) % 2 or (mark not in text and mark != "`") for mark in marks if _pairs(mark, source))
+
+
+def _pairs(mark: str, text: str) -> bool:
+    """Not as in `these' quotes, or in a row of stars."""
+    mark = re.escape(mark)
+    return bool(re.search(rf"{mark}\w[^'\n]{{,200}}?(?<!\s){mark}", text)) and not re.search(r"`[^`\s]{1,60}'", text)
+
+
+def _loses_literal(source: str, text: str, kept: Collection[str]) -> bool:
+    wanted = {*literals_in(without_accelerator(source)), *kept}
+    return not all(_holds(text, one) or _holds(without_accelerator(text), one) for one in wanted)
+
+
+def _holds(text: str, literal: str) -> bool:
+    """--force is not kept by --forced. A code span may get other quotes."""
+    literal = literal.strip("`")
+    return literal in text and (literal[:1] != "-" or bool(re.search(rf"{re.escape(literal)}(?![a-z])", text)))
+
+
+def _damaged(source: str, text: str, prose: Collection[str], *, counted: bool = True) -> set[str]:
+    wanted, found = placeholders_in(source), placeholders_in(text, closed_tags(source))
+    if wanted != found and _DATE_FORMAT.search(source):  # each language has its own fields
+        wanted, found = ([code for code in codes if code[0] != "%"] for codes in (wanted, found))
     if any(code in prose for code in wanted):
         wanted = [code for code in wanted if code not in prose]
         found = [code for code in found if code in wanted or code[0] != "<"]
     if wanted == found:
-        return []
+        return set()
     before, after = _identities(wanted), _identities(found)
-    kinds = {_kind(code) for code in (before - after) + (after - before)}
-    if _is_nested(wanted) and not _is_nested(found):
-        kinds.add("tag")
-    return sorted(kinds)
+    kinds = set(map(_kind, (before - after) + (after - before) if counted else set(before) ^ set(after)))
+    return kinds | {"tag"} if _is_nested(wanted) and not _is_nested(found) else kinds
+
+
+def _damaged_choices(source: str, text: str, prose: Collection[str]) -> set[str]:
+    """Languages differ in their number of plural forms, so the codes in an ICU message are not counted."""
+    kinds = _damaged(_without_choices(source), _without_choices(text), prose, counted=False)
+    intact = set(ICU_CHOICE.findall(source)) == set(ICU_CHOICE.findall(text)) and text.count("{") == text.count("}")
+    has_other = len(re.findall(r"\bother\s*\{", text)) >= len(ICU_CHOICE.findall(text)) or "other" not in source
+    return kinds if intact and has_other else kinds | {"placeholder"}
+
+
+def _without_choices(message: str) -> str:
+    bounds = [0, *chain.from_iterable(choice_frames(message)), len(message)]
+    return " ".join(message[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
 
 
 def prose_tags(segments: Iterable[Segment]) -> tuple[str, ...]:
@@ -38,7 +96,7 @@ def prose_tags(segments: Iterable[Segment]) -> tuple[str, ...]:
     translated: Counter[str] = Counter()
     kept = set()
     for segment in segments:
-        for tag in {code for code in placeholders_in(segment.source) if code[0] == "<"}:
+        for tag in filter(_TAG_NAME.match, set(placeholders_in(segment.source))):
             for reference in segment.references:
                 if _TAG_NAME.findall(tag)[0] in _TAG_NAME.findall(reference):
                     kept.add(tag)
@@ -48,19 +106,20 @@ def prose_tags(segments: Iterable[Segment]) -> tuple[str, ...]:
 
 
 def _kind(code: str) -> str:
-    return "tag" if code[0] == "<" else "url" if _ADDRESS.fullmatch(code) else "placeholder"
+    is_tag = code[0] == "<" and code[1] not in "%|"
+    return "tag" if is_tag else "url" if _ADDRESS.fullmatch(code) else "placeholder"
 
 
 def _identities(codes: Sequence[str]) -> Counter[str]:
-    """Codes in a form that a right translation keeps. It may move them, if printf still gets its arguments right."""
+    """Codes in a form that a right translation keeps. It may move or pad them, if printf gets its arguments right."""
     identities: Counter[str] = Counter()
     arguments = 0
     for code in codes:
         if code[0] == "<":
             code = re.sub(r"\s+", "", _PROSE_ATTRIBUTE.sub(r"\1", code)).replace("'", '"')
-        elif code[0] == "%" and code[1] not in "({" and not code[-1].isdigit() and not _POSITION.match(code):
-            arguments += 1
-            code = f"%{arguments}${code[1:]}"
+        elif printf := _PRINTF.fullmatch(code):
+            arguments += not printf[1]
+            code = f"%{printf[1] or f'{arguments}$'}{printf[2]}"
         identities[code] += 1
     return identities
 

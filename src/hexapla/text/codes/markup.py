@@ -9,7 +9,9 @@ from hexapla.text.codes.masking import VOID_TAG, Code, Content, Masked
 from hexapla.text.codes.patterns import VERBATIM
 
 _ELEMENT = r"</?[A-Za-z_][\w:.-]*(?:\s(?:[^<>\"']|\"[^\"<]*\"|'[^'<]*')*)?/?>"
-MARKUP_TAG = re.compile(rf"({_ELEMENT}|<!--(?:(?!<!--).)*?-->|<[!?][A-Za-z][^<>]*>)", re.DOTALL)
+# With an internal subset, whose declarations are in angle brackets too.
+_DOCTYPE = r"<!(?i:DOCTYPE)[^<>\[]*\[(?:\"[^\"]*\"|'[^']*'|<!--(?:(?!<!--).)*?-->|(?!<!(?i:DOCTYPE))[^\]])*+\]\s*>"
+MARKUP_TAG = re.compile(rf"({_ELEMENT}|{_DOCTYPE}|<!--(?:(?!<!--).)*?-->|<[!?][A-Za-z][^<>]*>)", re.DOTALL)
 _SPECIAL = re.compile(r"&#?\w{1,32};|[&<>]")
 _NAME = re.compile(r"</?([^\s/>]+)")
 

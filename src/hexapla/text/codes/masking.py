@@ -7,12 +7,12 @@ be taken and only a void element can stand alone, a code becomes `<img hexapla="
 import html
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any, Literal
 
-from hexapla.text.codes.patterns import Syntax
+from hexapla.text.codes.patterns import Syntax, closed_tags
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,17 +77,18 @@ def placeholder_code(found: str) -> Code:
 
 def _with_placeholders(content: Content, syntax: Syntax) -> Content:
     parts: Content = []
+    closed = {name for part in content if isinstance(part, str) for name in closed_tags(part)}
     for part in content:
         if isinstance(part, str) and syntax.hint.search(part):
-            parts += _cut(part, syntax)
+            parts += _cut(part, syntax, closed)
         else:
             parts.append(part)
     return parts
 
 
-def _cut(text: str, syntax: Syntax) -> Iterator[str | Code]:
+def _cut(text: str, syntax: Syntax, closed: Collection[str]) -> Iterator[str | Code]:
     start = 0
-    for match in syntax.placeholder.finditer(text):
+    for match in syntax.matches(text, closed):
         yield text[start : match.start()]
         found, start = match[0], match.end()
         yield found[0] if found[0] in syntax.doubled and found == found[0] * 2 else placeholder_code(found)
@@ -168,6 +169,12 @@ class Masked:
         """Where an answer cannot be refused: a code that it repeats comes once, and one that it lost goes last."""
         (tags, texts), left = self._tags_and_texts(answer.strip()), dict(self._codes)
         return plain(self._assembled(texts, [*(left.pop(tag, "") for tag in tags), *left.values()]))
+
+    def split(self, answer: str) -> tuple[list[str], list[str]]:
+        """An answer's stretches of text and the codes between them, however damaged. A strange tag stays as it is."""
+        tags, texts = self._tags_and_texts(answer)
+        codes = self._codes_for(tags) or [self._codes.get(tag, Code(tag, tag)) for tag in tags]
+        return texts, [code.native for code in codes]
 
     def _assembled(self, texts: list[str], codes: Sequence[str | Code]) -> Content:
         return joined([self._before, *chain.from_iterable(zip_longest(texts, codes, fillvalue="")), self._after])

@@ -1,0 +1,87 @@
+"""A translation into another language or script than the one asked for.
+
+Only words that the source lacks count, so names raise no alarm. A text whose wording the other candidates share is
+not examined: that spares most texts the language identifier.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import islice
+
+import regex
+
+from hexapla.core.languages import _in_full, primary
+from hexapla.text.codes.patterns import without_codes
+from hexapla.text.identification import language_probabilities
+
+_WORD = regex.compile(r"[\p{L}\p{M}'’]+")
+_HAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_UNICODE_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
+_CHARSETS = {"Hans": ("gb2312", "big5"), "Hant": ("big5", "gb2312")}  # its own, and the other one's
+_TWO_SCRIPTS = {"az", "bs", "kk", "ku", "mn", "pa", "sr", "uz"}  # either will do, unless the tag names one
+_IDENTIFIER_CODES = {"nb": "no", "fil": "tl", "iw": "he", "in": "id"}
+_MOST_CHARACTERS, _FEWEST_LETTERS, _FEWEST_IN_OTHER_SCRIPT = 400, 10, 4
+_LEAST_ODDS = 30  # of the likeliest language against the one asked for
+_SHARED, _WITNESSES = 0.4, 3  # so much of a text's words, in so many other candidates
+
+
+def is_in_other_language(source: str, text: str, others: Sequence[str], target: str) -> bool:
+    """`others` are all the other candidates, also those with the same text."""
+    text = text[:_MOST_CHARACTERS]
+    if primary(target) == "zh" and _is_other_chinese(source, text, script_of(target)):
+        return True
+    if others and _is_borne_out(text, others):
+        return False
+    known = set(_WORD.findall(source.casefold()))
+    words = [word for word in _WORD.findall(without_codes(text)) if word.casefold() not in known]
+    wording = " ".join(words)
+    letters = sum(map(len, words)) + 2 * (han := len(_HAN.findall(wording)))
+    if letters >= _FEWEST_IN_OTHER_SCRIPT and _lacks_script(text, wording, target):
+        return True
+    if (
+        letters < _FEWEST_LETTERS
+        or (len(words) < 2 and han < _FEWEST_LETTERS)
+        or (len(words) < 4 and wording.istitle())
+    ):
+        return False
+    chances = language_probabilities(wording)
+    code = _IDENTIFIER_CODES.get(primary(target), primary(target))
+    return max(chances.values()) > _LEAST_ODDS ** (1 if len(words) > 2 or han else 1.3) * chances.get(code, 1)
+
+
+def script_of(tag: str) -> str:
+    return str(_in_full(tag).script or "")
+
+
+def _is_borne_out(text: str, others: Sequence[str]) -> bool:
+    pieces = set if not text.isascii() and _HAN.search(text) else lambda one: set(one.casefold().split())
+    own, wanted = pieces(text), min(len(others), _WITNESSES)
+    alike = (other for other in others if len(own & pieces(other[:_MOST_CHARACTERS])) >= _SHARED * len(own))
+    return len(list(islice(alike, wanted))) == wanted
+
+
+def _lacks_script(text: str, wording: str, target: str) -> bool:
+    """Any language may keep an abbreviation or a name in Latin letters."""
+    script = _letters_of(target)
+    is_name = wording.isascii() and not any(word.islower() for word in wording.split())
+    return bool(script and not is_name and not script.search(text))
+
+
+@cache
+def _letters_of(target: str) -> regex.Pattern[str] | None:
+    script = script_of(target)
+    if not script or (primary(target) in _TWO_SCRIPTS and script not in target):
+        return None
+    try:
+        return regex.compile("|".join(rf"\p{{sc={name}}}" for name in _UNICODE_SCRIPTS.get(script, script).split()))
+    except regex.error:  # a private script, or a style of one
+        return None
+
+
+def _is_other_chinese(source: str, text: str, script: str) -> bool:
+    """Simplified characters for traditional, or the reverse."""
+    if script not in _CHARSETS:
+        return False
+    characters = "".join(set(_HAN.findall(text)).difference(source))
+    own, other = (len(characters.encode(charset, "ignore")) // 2 for charset in _CHARSETS[script])
+    return other > own + 1

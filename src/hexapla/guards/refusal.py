@@ -1,0 +1,65 @@
+"""A language model's refusal in place of a translation.
+
+A refusal says "I cannot", with an apology or a word for the task, or else it speaks as an AI. It counts only if the
+source says no such thing. All languages share one list, since a refusal need not be in the target language.
+"""
+
+import re
+
+
+def _any_of(words: str, unspaced: str) -> re.Pattern[str]:
+    """Each of `words` starts a word. An underscore stands for a space."""
+    return re.compile("|".join([rf"\b(?:{'|'.join(words.split())})".replace("_", " "), *unspaced.split()]))
+
+
+_CANNOT = _any_of(
+    r"""
+    i_can['’]?t i_cannot i_can_not i(?:['’]m|_am)_(?:not_able|unable) i_won['’]t i_will_not i_must_decline
+    ich_kann(?:_\w+){0,8}_(?:nicht|kein) kann_ich(?:_\w+){0,8}_(?:nicht|kein) je_ne_(?:peux|suis_pas_en_mesure)
+    no_(?:\w+_)?puedo não_(?:\w+_)?posso non_(?:\w+_)?posso no_puc nu_(?:\w+_)?pot ik_kan(?:_\w+){0,8}_(?:niet|geen)
+    kan_ik(?:_\w+){0,8}_niet j[ae]g_kan(?:_\w+)?_(?:inte|ikke) kan_j[ae]g(?:_\w+)?_(?:inte|ikke) en_voi nie_mogę
+    nemohu nemůžu nemôžem ne_mogu ne_morem nem_tudok не_могу не_можу не_мога δεν_μπορώ \w+[ae]m[ae][my]\b
+    \w+m[ıiuü]yorum لا_(?:يمكنني|أستطيع) نمی.?توانم (?:אינני|איני|לא)_יכול saya_tidak_(?:dapat|bisa|boleh)
+    tôi_không_thể
+    """,
+    r"我[无無]法 我不能 (?:でき|出来)(?:ません|かねます) いたしかねます 수\s없[습어] 어렵습니다 ไม่สามารถ नहीं\sकर\sसकत",
+)
+_APOLOGY = _any_of(
+    r"""
+    sorry apolog afraid unfortunately regret leid entschuldig verzeih désolé excus malheureu lo_siento lament
+    disculp perd[oó] desculp sinto infelizmente dispiace spiacente scus purtroppo ho_sento pare_rău spijt helaas
+    tyvärr ledsen beklager desværre dessverre pahoit valitettav przepraszam przykro niestety omlouvám líto ľúto
+    bohužel žao sajnál sajnos извин прости сожален вибач на_жаль перепрош съжаляв λυπάμαι συγγνώμη üzgün maalesef
+    özür عذر آسف أعتذر متأسف متاسف מצטער maaf xin_lỗi rất_tiếc
+    """,
+    r"抱歉 [对對]不起 不好意思 申し訳 すみません ごめん 残念 죄송 미안 ขออภัย ขอโทษ क्षमा माफ खेद",
+)
+_TASK = _any_of(
+    r"""
+    help assist translat request comply fulfil helf hilfe behilflich übersetz anfrage aide tradu demande ayud
+    solicitud petición ajud pedido aiut richiesta ajut cerere vertal verzoek hj[äæe]lp översätt oversæt oversett
+    aut[to] kään pom[oóôa] tłumacz prośb přelož prelož prev[eo] segít fordít пом[оа]г помоч допом перев[ео] перекла
+    запрос запит βοηθ μεταφρ yardım çevir \w*مساعد \w*ترجم \w*طلب کمک לעזור לסייע לתרגם (?:mem)?bantu \w*erjemah
+    permintaan giúp dịch hỗ_trợ
+    """,
+    r"[帮幫] [协協]助 翻[译譯訳] [请請]求 手伝 応え 対応 リクエスト 도와 도움 번역 요청 ช่วย แปล मदद सहायता अनुवाद",
+)
+_AS_AN_AI = re.compile(
+    r"\b(?:as an? (?:ai|language model)|als (?:ki|ai|sprachmodell)|en tant qu['’]ia|como (?:una )?ia|как ии)\b"
+    r"|作[为為](?:一[个個])?(?:ai|人工智能)|aiとして"
+)
+_AI = re.compile(r"(?<![a-z])(?:ai|ki|ia)(?![a-z])|intell?igen|model|ии\b|интеллект|人工")
+_NEGATION = re.compile(
+    r"n['’]t\b|\b(?:no|not|cannot|unable|nicht|kein\w*|ne|pas|non|não|nie|не)\b|[不无無没沒]|ない|ません"
+)
+_OPENING = 200  # characters; a refusal comes first
+
+
+def is_refusal(source: str, text: str) -> bool:
+    text = text[:_OPENING].casefold()
+    apology, task = _APOLOGY.search(text), _TASK.search(text)
+    if not ((apology or task) and _CANNOT.search(text)):
+        return bool(_AS_AN_AI.search(text, 0, 40)) and not _AI.search(source.casefold())
+    source = source.casefold()
+    new = (apology and not _APOLOGY.search(source), task and not _TASK.search(source))
+    return sum(map(bool, (*new, not (_NEGATION.search(source) or _CANNOT.search(source))))) >= 2
