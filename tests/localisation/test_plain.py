@@ -74,6 +74,7 @@ def test_text_can_become_a_table_and_a_table_text(tmp_path):
         ("a.txt", "one", "no/b.txt", "folder that exists"),
         ("a.po", 'msgid "a"\nmsgstr ""', "b.xlsx", "end the name in .po"),
         ("a.json", '{"key": "one"}', "b.json", "export the text"),
+        *((name, "one", "b.txt", "export the text") for name in ("a.md", "a.SRT", "a.vtt", "a.rst", "a.tex", "a.ass")),
         ("a.csv", 'source\n"a\nb"', "b.txt", "line break"),
         ("a.csv", "source,max length\na,short", "b.csv", "line 2: the length limit"),
     ],

@@ -85,6 +85,28 @@ def test_a_template_gets_the_header_of_its_language(tmp_path, language, forms, o
         ("sh", "Five dollars, $USER", "$five, <x1/>", None),
         ("qt", "%1 of %2", "<x2/> de <x1/>", "%2 de %1"),
         ("c", "Open %s", "Abrir", None),
+        ("c", "%zu of %'lld at % d", "<x1/> de <x2/> en <x3/>", "%zu de %'lld en % d"),
+        ("java-printf", "%1$,d on %2$tB", "<x2/>: <x1/>", "%2$tB: %1$,d"),
+        ("java", "Cannot open {0}", "Impossible d'ouvrir <x1/>", "Impossible d''ouvrir {0}"),
+        ("java", "Can''t open ''{0}''", "L'accès à '<x1/>'", "L''accès à ''{0}''"),
+        ("java", "Put '{' before {0}", "<x1/> avant l'<x2/>", "'{' avant l''{0}"),
+        (
+            "java",
+            "Got {0,choice,0#none|0<{0,number} files}",
+            "J'ai <x1/>",
+            "J''ai {0,choice,0#none|0<{0,number} files}",
+        ),
+        ("icu-message", "Cannot open {0}", "Impossible d'ouvrir <x1/>", "Impossible d''ouvrir {0}"),
+        ("csharp", "Cannot open {0,-8:N2}", "Impossible d'ouvrir <x1/>", "Impossible d'ouvrir {0,-8:N2}"),
+        ("gcc-internal", "bad %qD in %<x%>", "mal <x1/> en <x2/>x<x3/>", "mal %qD en %<x%>"),
+        ("go", "%s ate %d", "<x2/> por <x1/>", None),
+        ("php", "Page %'05d", "Página <x1/>", "Página %'05d"),
+        ("ruby", "%<n>05.1f of %{all}", "<x1/> de <x2/>", "%<n>05.1f de %{all}"),
+        ("object-pascal", "%1:s of %0:d", "<x2/> de <x1/>", "%0:d de %1:s"),
+        ("lisp", "Open ~10,'0d", "Abrir ~ <x1/>", "Abrir ~~ ~10,'0d"),
+        ("ycp", "Half of %1", "50% de <x1/>", "50%% de %1"),
+        ("possible-c", "Half of %s", "50% de <x1/>", "50%% de %s"),
+        ("no-c", "50% discount", "50% de descuento", "50% de descuento"),
     ],
 )
 def test_format_strings_pass_the_check_or_stay_untranslated(tmp_path, flag, source, answer, expected):
@@ -141,7 +163,7 @@ def test_mistakes_are_named(tmp_path, content, message):
     assert not (tmp_path / "a-out.po").exists()
 
 
-bits = st.sampled_from(["a", "é", " ", "\n", "\t", '"', "\\", "%s", "%d", "%%", "<b>", "</b>", "&", "\u2028", "{x}"])
+bits = st.sampled_from(["a", "é", " ", "\n", "\t", '"', "\\", "%s", "%d", "%%", "<b>", "</b>", "& ", "\u2028", "{x}"])
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -199,3 +221,44 @@ def test_a_segment_knows_its_file_key_notes_and_neighbours(tmp_path):
     entries = f'msgid "Open"\nmsgstr "Abrir"\n\n{wanted}\n\nmsgid "Quit"\nmsgstr "Salir"'
     [segment] = FileJob(put(tmp_path / "app.po", po(entries)), None, "en-es", context="An editor").items
     assert (segment.document, segment.context) == ("app.po", ("An editor\nmenu\nA verb", "menu", "Open", "Quit"))
+
+
+def test_a_choice_format_that_is_all_of_a_message_is_not_approved(tmp_path):
+    entry = '#, java-format\nmsgid "{0,choice,0#no files|0<some files}"\nmsgstr ""'
+    output, report, _ = translated(tmp_path / "a.po", po(entry))
+    assert (pypo.pofile.parsefile(str(output)).units[1].isfuzzy(), report.flags) == (True, {"untranslated": 1})
+
+
+@pytest.mark.parametrize(
+    ("source", "sibling", "expected"),
+    [
+        ("Open {name}", "Close", "L'{name}"),
+        ("Open {name}", "{n, plural, other {# files}}", "L''{name}"),
+        ("Open {{name}}", "{n, plural, other {# files}}", "L'{{name}}"),
+        ("Open {n, number}", "Close", "L''{n, number}"),
+    ],
+)
+def test_a_simple_message_is_icu_by_its_argument_or_by_its_file(tmp_path, source, sibling, expected):
+    entries = f'msgid "{source}"\nmsgstr ""\n\nmsgid "{sibling}"\nmsgstr ""'
+    output, _, _ = translated(tmp_path / "a.po", po(entries, "fr"), {"one": lambda _: "L'<x1/>"}, "en-fr")
+    assert compiled(output).gettext(source) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "rule"), [("ru", "=3;"), ("ar", "=6;"), ("ja", "=1;"), ("fr", "> 1"), ("pt", "!= 1")]
+)
+def test_english_plural_forms_give_way_where_no_translation_follows_them(tmp_path, language, rule):
+    output, _, _ = translated(tmp_path / "a.po", po(FILES, language), language=f"en-{language}")
+    assert rule in compiled(output).info()["plural-forms"]
+    used = 'msgid "Day"\nmsgid_plural "Days"\nmsgstr[0] "a"\nmsgstr[1] "b"\n\n' + FILES
+    output, _, _ = translated(tmp_path / "a.po", po(used, language), language=f"en-{language}")
+    assert "!= 1" in compiled(output).info()["plural-forms"]
+
+
+@pytest.mark.parametrize(("declared", "text"), [("en", ""), ("en_US", "Save")])
+def test_a_catalogue_of_the_source_language_is_a_template(tmp_path, declared, text):
+    content = po(f'msgid "Save"\nmsgstr "{text}"\n\n{FILES}', declared)
+    catalogue = compiled(translated(tmp_path / "a.po", content, language="en-ru")[0])
+    assert (catalogue.gettext("Save"), catalogue.info()["language"], catalogue.plural(5)) == ("SAVE", "ru", 2)
+    with pytest.raises(InputError, match="target language is en"):
+        translated(tmp_path / "a.po", po('msgid "menu.save"\nmsgstr "Save"', declared), language="en-ru")

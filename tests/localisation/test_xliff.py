@@ -37,7 +37,9 @@ def children(element):
         (xliff1(unit1("<target/>")), "translated"),
         (xliff1(unit1('<target state="new">Save</target>')), "translated"),
         (xliff1(unit1('<target state="needs-translation">Save</target>')), "translated"),
-        (xliff1(unit1("<target>Save</target>")), "kept"),
+        (xliff1(unit1("<target>Save</target>")), "translated"),
+        (xliff1(unit1("<target>Guardar</target>")), "kept"),
+        (xliff1(unit1('<target state="translated">Save</target>')), "kept"),
         (xliff1(unit1('<target state="needs-review-translation">Salvar</target>')), "kept"),
         (xliff1(unit1('<target state="final"/>')), "kept"),
         (xliff1(unit1('<target state="new">Salvar</target>', 'approved="yes"')), "kept"),
@@ -53,7 +55,7 @@ def children(element):
         (xliff2(unit2("", unit='translate="no"')), "locked"),
         (xliff2(f'<group id="g" translate="no">{unit2("")}</group>').replace("2.0", "2.2", 2), "locked"),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_the_state_decides(tmp_path, content, count):
     output, report, asked = translated(tmp_path / "a.xlf", content)
@@ -130,6 +132,8 @@ def marks(*texts):
         (f"<target>{marks('Uno.')}</target>", marks("Uno.", "TWO.")),
         (f'<target state="new">{marks("One.", "Two.")}</target>', marks("ONE.", "TWO.")),
         ("<target>Uno y dos.</target>", "Uno y dos."),
+        (f"<target>{marks('Uno.', 'Two.')}</target>", marks("Uno.", "TWO.")),
+        ("<target>One. Two.</target>", marks("ONE.", "TWO.")),
     ],
 )
 def test_a_segmented_source_is_translated_segment_by_segment(tmp_path, target, expected):
@@ -232,8 +236,11 @@ def test_entities_are_not_fetched_or_expanded_without_bound(tmp_path, body):
         (xliff1('<trans-unit id="7"/>'), None, "line 4, unit 7: has no <source>"),
         (tmx(("a", "b", "c"), tags=("en", "pt-BR", "pt-PT")), "en-pt", "pt-BR or pt-PT"),
         ("<resources/>", "en-es", "starts with <resources>"),
+        (xliff1("<group/>"), None, "holds no units"),
+        (xliff2(""), None, "holds no units"),
+        (xliff1(unit1("<target>Keep</target>"), ' target-language="en"'), "en-es", "target language is en, not es"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_mistakes_are_named(tmp_path, content, language, message):
     with pytest.raises(InputError, match=message):
@@ -289,3 +296,23 @@ def test_a_memory_keeps_marks_whose_target_has_no_mid(tmp_path):
     memory = put(tmp_path / "memory.xlf", xliff1(unit1(f"<target>{target}</target>").replace("Save", source)))
     output, _, asked = translated(tmp_path / "a.xlf", xliff1(unit1("").replace("Save", source)), memories=[memory])
     assert (inner(output), asked) == ([target], [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        xliff1(unit1('<target state="translated">Save</target>', 'approved="yes"'), ' target-language="en"'),
+        xliff2(unit2("<target>Save</target>", 'state="final"'), ' trgLang="en-US"'),
+    ],
+    ids=["1.2", "2.0"],
+)
+def test_an_export_of_the_source_language_is_translated(tmp_path, content):
+    output, _, _ = translated(tmp_path / "a.xlf", content)
+    assert (inner(output), str(FileJob(output, None).pair)) == (["SAVE"], "en-es")
+
+
+def test_a_java_bundle_doubles_apostrophes_only_where_it_has_arguments(tmp_path):
+    body = unit1("") + unit1("").replace("Save", "Save {0}")
+    content = xliff1(body).replace("plaintext", "javapropertyresourcebundle")
+    output, _, _ = translated(tmp_path / "a.xlf", content, {"one": lambda text: text.replace("Save", "L'a")})
+    assert inner(output) == ["L'a", "L''a {0}"]

@@ -1,17 +1,20 @@
 """What every translatable file offers: its languages, its units, and a way to write it again."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from hexapla.core.languages import LanguagePair
+from hexapla.core.languages import LanguagePair, agree, clean_tag, primary
 from hexapla.core.segment import Context
-from hexapla.text.codes.masking import Content
-from hexapla.text.codes.patterns import Syntax
+from hexapla.localisation.directives import StringFormat
+from hexapla.text.codes.masking import Content, is_blank
 
 # A draft has a translation that nobody has approved: it stays, but is no match for other units and no reference.
 UnitStatus = Literal["wanted", "translated", "draft", "locked"]
+# In the state that a tool or a person has given a translation.
+UNAPPROVED = re.compile(r"(?i)draft|fuzzy|reject|machine|\bn?mt\b|needs\W")
 
 
 class UnitError(ValueError):
@@ -22,12 +25,24 @@ class UnitTranslation(NamedTuple):
     contents: list[Content]  # one for each of the unit's sources
     origin: str  # the engines that wrote it
     machine: bool = True  # False where all of it came from a memory
-    flags: tuple[str, ...] = ()  # what the guards found wrong with it
+    flags: tuple[str, ...] = ()  # what the guards found wrong with it, or what a match differs in
+
+    @property
+    def needs_review(self) -> bool:
+        return self.machine or bool(self.flags)
 
     def remark(self) -> str:
         """A line for the reviewer."""
         doubts = f" Check: {', '.join(self.flags)}." if self.flags else ""
-        return f"Machine translation by {self.origin}, to be reviewed.{doubts}"
+        origin = f"Machine translation by {self.origin}" if self.machine else f"From the {self.origin or 'source'}"
+        return f"{origin}, to be reviewed.{doubts}"
+
+
+class PluralForm(NamedTuple):
+    name: str = ""  # in its file
+    shown: str = ""  # what sets it apart from other forms with its wording, such as its sample number
+    wordings: tuple[str, ...] = ()  # those whose arguments it may use, if not only its own
+    needed: bool = True  # one that no number takes is filled only from a memory
 
 
 class LengthLimit(NamedTuple):
@@ -50,8 +65,25 @@ class Unit(NamedTuple):
     targets: list[Content]  # one for each source, where the unit has a translation
     fill: Callable[[UnitTranslation, Sequence[UnitTranslation]], None]  # takes the translation and its runners-up
     context: Context = Context()  # its notes and key
-    syntax: Syntax = Syntax()
+    format: StringFormat = StringFormat()
     fits: Callable[[list[str]], bool] = lambda texts: True  # given a text for each source
+    meaning: str = ""  # tells it from other units with its text, as msgctxt does
+    forms: Sequence[PluralForm] = ()  # of a plural, one for each source
+
+    def only(self, places: Sequence[int]) -> "Unit":
+        """For reading some of its translations."""
+        return self._replace(
+            sources=[self.sources[at] for at in places],
+            targets=[self.targets[at] for at in places],
+            forms=self.forms and [self.forms[at] for at in places],
+        )
+
+
+def names_source(declared: str | None, asked: LanguagePair | None) -> bool:
+    """Whether a file gives its source language as its target, as one that was only extracted may."""
+    return bool(
+        asked and primary(asked.source) != primary(asked.target) and agree(clean_tag(declared or ""), asked.source)
+    )
 
 
 class Document(ABC):
@@ -65,6 +97,13 @@ class Document(ABC):
 
     @abstractmethod
     def units(self, pair: LanguagePair) -> Iterator[Unit]: ...
+
+    def approved(self, pair: LanguagePair) -> Iterator[Unit]:
+        """Its units as a memory: with only the translations that a person has approved."""
+        for unit in self.units(pair):
+            places = [at for at, target in enumerate(unit.targets) if not is_blank(target)]
+            if unit.status == "translated" and places:
+                yield unit if len(places) == len(unit.sources) else unit.only(places)
 
     @abstractmethod
     def write(self, path: Path | None) -> None:

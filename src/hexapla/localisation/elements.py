@@ -9,7 +9,7 @@ from lxml import etree
 
 from hexapla.formats.lines import open_output
 from hexapla.formats.xml import Element, parent_of
-from hexapla.text.codes.masking import Code, Content, joined
+from hexapla.text.codes.masking import Code, Content, joined, plain
 
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _WRAPPERS = {"g", "mrk", "pc", "hi"}
@@ -87,19 +87,56 @@ def child_of(element: Element, name: str) -> Element | None:
     return next(element.iterchildren(f"{{*}}{name}"), None)
 
 
-def add_after(anchor: Element, tag: str, attributes: dict[str, str] | None = None) -> Element:
-    """A new element on a line of its own, if the anchor has one."""
-    parent = parent_of(anchor)
-    element = etree.SubElement(parent, tag, attributes)
-    previous = anchor.getprevious()
-    element.tail, anchor.tail = anchor.tail, parent.text if previous is None else previous.tail
+def indent_of(element: Element) -> str | None:
+    previous = element.getprevious()
+    return parent_of(element).text if previous is None else previous.tail
+
+
+def place_after(anchor: Element, element: Element) -> Element:
+    """On a line of its own, if the anchor has one."""
+    element.tail, anchor.tail = anchor.tail, indent_of(anchor)
     anchor.addnext(element)
     return element
+
+
+def add_after(anchor: Element, tag: str, attributes: dict[str, str] | None = None) -> Element:
+    return place_after(anchor, etree.SubElement(parent_of(anchor), tag, attributes))
+
+
+def remove(element: Element) -> None:
+    """With the line that it had."""
+    if (previous := element.getprevious()) is not None:
+        previous.tail = element.tail
+    parent_of(element).remove(element)
+
+
+def meaning_of(code: Code) -> str:
+    """A placeholder's text, or the one that an inline element stands for, if it says."""
+    if isinstance(code.native, str):
+        return code.native
+    own = None if name_of(code.native) in _WRAPPERS else code.native.text
+    return own or code.native.get("equiv-text") or code.native.get("disp") or ""
+
+
+def is_copy(source: Content, target: Content) -> bool:
+    return plain(source).strip() == plain(target).strip() != ""
+
+
+def holds_only_copies(file: Element) -> bool:
+    """As the export of a project's source language does."""
+    pairs = ((child_of(parent_of(target), "source"), target) for target in file.iter("{*}target"))
+    return all(plain(content_of(target)).strip() in ("", plain(content_of(source)).strip()) for source, target in pairs)
 
 
 def notes_of(*owners: Element | None) -> str:
     notes = [note.text or "" for owner in owners if owner is not None for note in owner.iterchildren("{*}note")]
     return "\n".join(filter(None, map(str.strip, notes)))
+
+
+def meaning_in(owner: Element | None) -> str:
+    """The note that tells a unit from others with its text, as Angular writes it."""
+    notes = () if owner is None else owner.iterchildren("{*}note")
+    return "".join(note.text or "" for note in notes if "meaning" in (note.get("from"), note.get("category")))
 
 
 def inherited(element: Element | None, attribute: str) -> str | None:

@@ -3,13 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
-from hexapla.core.languages import LanguagePair, locale_of
-from hexapla.localisation import icu
+from hexapla.core.languages import LanguagePair
 from hexapla.localisation.document import UnitError
-from hexapla.localisation.plurals import WHOLE_NUMBERS, numbers_by_form, sample_for
+from hexapla.localisation.plurals import PluralSample, showing, target_cases, variables_in
 from hexapla.text.codes.masking import Code, Content, Masked, joined, plain
 from hexapla.text.codes.patterns import Syntax
 
@@ -18,6 +16,8 @@ MOST_SENTENCES = 256
 _DEEPEST = 16
 
 _HEAD = re.compile(r"\{\s*(\w+)\s*,\s*(plural|selectordinal|select)\s*,\s*(?:offset:\s*(\d{1,9}))?")
+_ARGUMENT = re.compile(r"(?<![{$%#])\{\s*\w+\s*\}")
+_TYPED_ARGUMENT = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:number|date|time|choice|ordinal|spellout|duration)\s*[,}]")
 _SELECTOR = re.compile(r"\s*(?:(=\d{1,9}(?:\.\d+)?|[\w-]+)\s*\{|\})")
 _TOKEN = re.compile(r"''|'[{}#<](?:[^']|'')*+'|\{\{[^{}]*\}\}|\{[^{}]*\}|[^{}#'\uffff]+|.", re.DOTALL)
 _XML_CODE = "\uffff"  # no character of XML, so it can stand for a code
@@ -42,6 +42,12 @@ _Tree = list[str | Code | _Count | _Argument]
 
 def is_icu(content: Content) -> bool:
     return bool(_HEAD.search(plain(content)))
+
+
+def is_simple_message(content: Content, in_icu_file: bool) -> bool:
+    """Whether a text is ICU's or Java's though it has no plural. A bare {name} could as well be Python's or .NET's."""
+    text = plain(content)
+    return bool(_TYPED_ARGUMENT.search(text) or (in_icu_file and _ARGUMENT.search(text)))
 
 
 def take_apart(content: Content, pair: LanguagePair) -> list[str | Content]:
@@ -133,7 +139,7 @@ def _parse_argument(
 
 
 def _spread(
-    tree: _Tree, pair: LanguagePair, plural: str | None, shown: dict[str, str], depth: int = 0
+    tree: _Tree, pair: LanguagePair, plural: str | None, shown: dict[str, PluralSample], depth: int = 0
 ) -> Iterator[str | Content]:
     """`plural` names the argument that a # here would show."""
     places = [(at, part) for at, part in enumerate(tree) if isinstance(part, _Argument)]
@@ -155,47 +161,43 @@ def _spread(
     yield "}"
 
 
-def _cases(argument: _Argument, pair: LanguagePair) -> Iterator[tuple[str, _Tree, str]]:
+def _cases(argument: _Argument, pair: LanguagePair) -> Iterator[tuple[str, _Tree, PluralSample]]:
     """Each case that the target language needs, the source's words for it, and the number to show."""
     cases = argument.cases
-    source, target = (_forms(tag, argument.kind) for tag in pair)
-    if argument.kind == "select" or not (source and target):
-        yield from ((selector, case, "") for selector, case in cases.items())
+    if argument.kind == "select":
+        yield from ((selector, case, PluralSample(0)) for selector, case in cases.items())
         return
-    yield from ((selector, case, "") for selector, case in cases.items() if selector.startswith("="))
-    wording = {number: cases.get(form, cases["other"]) for form, numbers in source.items() for number in numbers}
-    exact = {float(selector[1:]) - argument.offset for selector in cases if selector.startswith("=")}
-    forms = {form: [number for number in numbers if number not in exact] for form, numbers in target.items()}
-
-    def shows_count(number: float) -> bool:
-        return _variables(wording[number]) >= _variables(cases["other"])
-
-    for form in ("zero", "one", "two", "few", "many"):
-        if forms.get(form):
-            example = sample_for(form, forms, shows_count)
-            yield form, wording[example.number], example.shown
-    yield "other", cases["other"], sample_for("other", forms, lambda number: number != 1).shown
+    variables = {selector: variables_in(_flat(case)) + _counts_in(case) for selector, case in cases.items()}
+    singular = cases.get("one") or cases.get("=1", [])
+    for selector, wording, sample in target_cases(variables, argument.kind, pair, argument.offset):
+        case = cases[wording]
+        if not _counts_in(case) and any(map(_is_element, case)):  # Angular has no #, and an element for the count
+            own = _flat(case)
+            shown = iter(showing(own, _flat(cases["other"] if case is singular else singular), sample, argument.name))
+            case = [next(shown) if isinstance(part, str | Code) else part for part in case]
+        yield selector, case, sample
 
 
-@cache
-def _forms(tag: str, kind: str) -> dict[str, list[float]]:
-    locale = locale_of(tag)
-    if locale is None:
-        return {}
-    return numbers_by_form(locale.plural_form if kind == "plural" else locale.ordinal_form, (*WHOLE_NUMBERS, 1.5))
+def _flat(tree: _Tree) -> Content:
+    return [part for part in tree if isinstance(part, str | Code)]
 
 
-def _variables(tree: _Tree) -> int:
-    return sum(isinstance(part, Code | _Count) for part in tree)
+def _counts_in(tree: _Tree) -> int:
+    return sum(isinstance(part, _Count) for part in tree)
 
 
-def _sentence(tree: _Tree, plural: str | None, shown: dict[str, str]) -> Content:
+def _is_element(part: object) -> bool:
+    return isinstance(part, Code) and not isinstance(part.native, str)
+
+
+def _sentence(tree: _Tree, plural: str | None, shown: dict[str, PluralSample]) -> Content:
     parts: Content = []
     for part in tree:
         if isinstance(part, _Count):
             parts.append(_count_code(part, plural, shown))
         elif isinstance(part, Code) and (name := re.fullmatch(r"\{\s*(\w+)\s*(?:,\s*number\s*)?\}", part.key)):
-            parts.append(Code(part.native, part.key, sample=shown.get(name[1], "")))
+            sample = shown.get(name[1], PluralSample(0))
+            parts.append(Code(part.native, part.key, sample=sample.shown, optional=sample.single))
         elif not isinstance(part, _Argument):
             parts.append(part)
     ends = [Counter(p.key for p in parts if isinstance(p, Code) and p.role == role) for role in ("open", "close")]
@@ -204,12 +206,13 @@ def _sentence(tree: _Tree, plural: str | None, shown: dict[str, str]) -> Content
     return _with_whole_quotations(joined(parts))
 
 
-def _count_code(count: _Count, plural: str | None, shown: dict[str, str]) -> Code:
+def _count_code(count: _Count, plural: str | None, shown: dict[str, PluralSample]) -> Code:
     if count.name is None:  # outside a plural it was an ordinary sign
         return Code("'#'" if plural else "#", "#")
     if count.name != plural and count.offset:
         raise UnitError("its ICU message nests an argument in a plural with an offset")
-    return Code("#" if count.name == plural else f"{{{count.name}, number}}", "#", sample=shown[count.name])
+    native, sample = "#" if count.name == plural else f"{{{count.name}, number}}", shown[count.name]
+    return Code(native, "#", sample=sample.shown, optional=sample.single)
 
 
 class Message(NamedTuple):
@@ -222,13 +225,13 @@ class Message(NamedTuple):
         """The translated message. Takes one translation for each sentence."""
         if self.frame is None:
             return next(translations)
-        parts = (icu.quoted(next(translations)) if isinstance(part, list) else [part] for part in self.frame)
+        parts = (quoted(next(translations)) if isinstance(part, list) else [part] for part in self.frame)
         return joined(piece for part in parts for piece in part)
 
 
 def message_of(source: Content, syntax: Syntax, pair: LanguagePair) -> Message:
     """Raises `UnitError` for an ICU message that cannot be taken apart."""
-    if not icu.is_icu(source):
+    if not is_icu(source):
         return Message([Masked(source, syntax)])
-    frame = icu.take_apart(source, pair)
-    return Message([Masked(part, icu.SYNTAX) for part in frame if isinstance(part, list)], frame)
+    frame = take_apart(source, pair)
+    return Message([Masked(part, SYNTAX) for part in frame if isinstance(part, list)], frame)

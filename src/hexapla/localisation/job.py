@@ -1,5 +1,6 @@
 """Translating a file: its units go through the pipeline, and each gets the best translation that it can hold."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,8 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from hexapla.core.arguments import checked
 from hexapla.core.console import log
@@ -17,16 +20,19 @@ from hexapla.core.segment import Choice, Segment
 from hexapla.formats.lines import open_output
 from hexapla.formats.output import check_outputs, explanation
 from hexapla.guards.checks import Guard
+from hexapla.localisation.directives import format_of
 from hexapla.localisation.document import Unit, UnitError, UnitTranslation
-from hexapla.localisation.icu import Message, message_of
+from hexapla.localisation.icu import Message, is_icu, is_simple_message, message_of
 from hexapla.localisation.memory import TranslationMemory
 from hexapla.localisation.registry import is_bilingual, open_document
 from hexapla.pipeline.options import DEFAULTS, Options, Result
 from hexapla.pipeline.translator import Translator
-from hexapla.selection.ranking import is_translation
-from hexapla.text.codes.masking import Content, Masked, plain
+from hexapla.selection.ranking import is_translation, rankings
+from hexapla.text.codes.masking import Code, Content, Masked, plain
+from hexapla.text.codes.patterns import VERBATIM, Syntax
 
 MEMORY = "memory"  # in place of an engine's name
+_CHOICE_FORMAT = re.compile(r"\{\s*\w+\s*,\s*choice\s*,")
 
 
 class Failure(NamedTuple):
@@ -64,11 +70,18 @@ class FileReport:
             stream.writelines(map(explanation, self.choices))
 
 
+class _Restored(NamedTuple):
+    """A usable translation of one sentence."""
+
+    content: Content
+    choice: Choice
+
+
 class _Task(NamedTuple):
     number: int
     unit: Unit
     messages: list[Message]
-    sentences: list[tuple[Masked, Choice | None]]  # each with its answer, where that takes no call
+    sentences: list[tuple[Masked, _Restored | None]]  # each with its answer, where that takes no call
 
 
 class FileJob:
@@ -118,6 +131,7 @@ class FileJob:
     def _plan(self, memory: TranslationMemory) -> Iterator[_Task]:
         units = list(self._document.units(self.pair))
         sources = ["", *(plain(unit.sources[0]) for unit in units), ""]
+        icu_file = any(is_icu(source) for unit in units for source in unit.sources)
         for number, unit in enumerate(units, 1):
             if unit.status != "wanted":
                 self._report.locked += unit.status == "locked"
@@ -125,11 +139,13 @@ class FileJob:
                 continue
             try:
                 context = unit.context._replace(before=sources[number - 1], after=sources[number + 1])
+                if unit.format.syntax in (Syntax(), VERBATIM) and is_simple_message(unit.sources[0], icu_file):
+                    unit = unit._replace(format=format_of(("icu",)))
                 yield _task(number, unit._replace(context=context), self.pair, memory)
             except UnitError as error:
                 self._report.failures.append(Failure(number, unit.place, str(error)))
 
-    def _fill(self, task: _Task, answers: list[Choice | Result], options: Options, alternatives: bool) -> None:
+    def _fill(self, task: _Task, answers: list[_Restored | Result], options: Options, alternatives: bool) -> None:
         """Fill a unit with the best translation that it can take."""
         unit, messages = task.unit, task.messages
         best, others = [], []
@@ -154,19 +170,28 @@ class FileJob:
 
 def _task(number: int, unit: Unit, pair: LanguagePair, memory: TranslationMemory) -> _Task:
     task = _Task(number, unit, [], [])
-    for source, match in zip(unit.sources, memory.matches(unit), strict=True):
-        message = Message([match.source]) if match else message_of(source, unit.syntax, pair)
+    for at, (source, match) in enumerate(zip(unit.sources, memory.matches(unit), strict=True)):
+        known = None
+        if match:
+            known = _Restored(match.content, Choice(plain(match.content), MEMORY, flags=match.flags))
+        elif unit.forms and not unit.forms[at].needed:
+            known = _Restored([], Choice(""))
+        message = Message([Masked([], VERBATIM)]) if known else message_of(source, unit.format.syntax, pair)
         task.messages.append(message)
         for sentence in message.sentences:
             if len(sentence.text) > SEGMENT_CHARACTERS:
                 raise UnitError(f"it has more than {SEGMENT_CHARACTERS:,} characters; split it")
-            answer = None
-            if match:
-                answer = Choice(match.translation, MEMORY)
-            elif not sentence.has_words:
-                answer = Choice(sentence.text)
-            task.sentences.append((sentence, answer))
+            task.sentences.append((sentence, known or (None if sentence.has_words else _copy_of(sentence))))
     return task
+
+
+def _copy_of(sentence: Masked) -> _Restored:
+    """Java's choice format is kept whole, with the words in it."""
+    content = sentence.restore(sentence.text)
+    if content is None:
+        raise UnitError("its placeholders are malformed")
+    flags = ("untranslated",) if _CHOICE_FORMAT.search(plain(content)) else ()
+    return _Restored(content, Choice(sentence.text, flags=flags))
 
 
 def _segments(tasks: list[_Task], document: str, about: str) -> list[Segment]:
@@ -192,35 +217,56 @@ def _usability_guard(tasks: list[_Task]) -> Guard:
     return cache(lambda source, text: None if any(takes(*use, text) for use in uses[source]) else "unusable")
 
 
-def _why_unusable(answer: Choice | Result) -> str:
+def _why_unusable(answer: _Restored | Result) -> str:
     if isinstance(answer, Result) and not answer.translated:
         errors = "; ".join(f"{engine}: {error}" for engine, error in answer.errors.items())
         return f"no engine translated it ({errors})"
     return "no translation kept its inline codes and placeholders intact"
 
 
-def _no_choice(answer: Choice | Result) -> Choice:
-    choice = answer.choice if isinstance(answer, Result) else answer
-    return choice._replace(text="", engine=None, candidate=None, flags=("failed",), spans=())
+def _no_choice(answer: _Restored | Result) -> Choice:
+    return answer.choice._replace(text="", engine=None, candidate=None, flags=("failed",), spans=())
 
 
-class _Restored(NamedTuple):
-    """A usable translation of one sentence."""
-
-    content: Content
-    choice: Choice
-
-
-def _restorable(sentence: Masked, answer: Choice | Result, options: Options) -> Iterator[_Restored]:
+def _restorable(sentence: Masked, answer: _Restored | Result, options: Options) -> Iterator[_Restored]:
     """The ranking, less the candidates whose codes cannot be restored. Most units need only the first.
 
     A unit had better stay untranslated than fall back from a translation on a copy of its source.
     """
-    for choice in options.ranking(answer) if isinstance(answer, Result) else [answer]:
-        if isinstance(answer, Result) and is_translation(answer.choice) and not is_translation(choice):
+    if not isinstance(answer, Result):
+        yield answer
+        return
+    first = None
+    for choice in _ranking(sentence, answer, options):
+        if is_translation(first := first or choice) and not is_translation(choice):
             return
         if (content := sentence.restore(choice.text)) is not None:
             yield _Restored(content, choice)
+
+
+def _ranking(sentence: Masked, result: Result, options: Options) -> Iterator[Choice]:
+    """The guards do not know that a figure may be left out, so they judge such a candidate with it put back."""
+    flagged = result.choice.flags or result.choice.rejected
+    source = (flagged and sentence.restore(sentence.text)) or []
+    optional = [part for part in source if isinstance(part, Code) and part.optional]
+    if not optional:
+        return options.ranking(result)
+    figures = _figures_in(source) | {code.sample for code in optional}
+
+    def check(segment: Segment, text: str) -> tuple[str, ...]:
+        content = sentence.restore(text) or source
+        if (lost := [code for code in optional if code not in content]) and _figures_in(content) <= figures:
+            text = sentence.tag_translation([*lost, " ", *content])
+        return options.check(segment, text)
+
+    if not any(code.sample for code in optional):  # an engine that saw no number has lost it by accident
+        return (choice._replace(flags=check(result.segment, choice.text)) for choice in options.ranking(result))
+    engines = options.model.engines if options.model else ()
+    return next(rankings([result.segment], np.array(result.choice.scores), engines, check))
+
+
+def _figures_in(content: Content) -> set[str]:
+    return {str(int(figure[:9])) for figure in re.findall(r"\d+", plain(content))}
 
 
 def _combinations(best: list[_Restored], others: Sequence[Iterator[_Restored]]) -> Iterator[list[_Restored]]:

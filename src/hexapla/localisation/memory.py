@@ -1,4 +1,4 @@
-"""Translation memories: the approved translations in them, and exact matches."""
+"""Translation memories: exact matches, and which of them need a review."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -6,64 +6,118 @@ from typing import NamedTuple
 
 from hexapla.core.console import log
 from hexapla.core.languages import LanguagePair
-from hexapla.localisation.document import Document, Unit
+from hexapla.localisation.document import PluralForm, Unit
+from hexapla.localisation.elements import meaning_of
 from hexapla.localisation.icu import is_icu
 from hexapla.localisation.registry import open_memory
-from hexapla.text.codes.masking import Content, Masked, is_blank, plain
+from hexapla.text.codes.masking import Code, Content, Masked, plain
 from hexapla.text.codes.patterns import VERBATIM, Syntax
 
 
 class MemoryMatch(NamedTuple):
-    source: Masked
-    translation: str  # in the source's tags
+    content: Content  # in the codes of the unit that it is for
+    flags: tuple[str, ...]  # why it needs a review
 
 
-def approved(document: Document, pair: LanguagePair) -> Iterator[tuple[Unit, int]]:
-    """Each unit with the place of a translation in it. Fuzzy entries and unreviewed machine output are left out."""
-    for unit in document.units(document.language(pair)):
-        if unit.status == "translated":
-            yield from ((unit, at) for at, target in enumerate(unit.targets) if not is_blank(target))
+class _Entry(NamedTuple):
+    unit: Unit
+    at: int
+    contested: bool = False  # an entry with another context has another translation
 
 
 class TranslationMemory:
-    """Where translations of one source differ, one with the same context wins, and then the last one read."""
+    """The same text wins over one with other codes, then the same context, and then the last one read."""
 
     def __init__(self, paths: Iterable[Path], pair: LanguagePair, encoding: str = "utf-8") -> None:
-        self._targets: dict[tuple[object, ...], str] = {}
+        self._entries: dict[tuple[object, ...], _Entry] = {}
         for path in paths:
-            unit = None
-            for unit, at in approved(open_memory(path, encoding), pair):
-                self._add(unit, at)
+            document, unit = open_memory(path, encoding), None
+            for unit in document.approved(document.language(pair)):
+                for at in range(len(unit.sources)):
+                    self._add(_Entry(unit, at))
             if unit is None:
                 log.warning(f"{path}: holds no approved translation for {pair}, so it can give no match.")
 
     def matches(self, unit: Unit) -> list[MemoryMatch | None]:
         """One for each source of a unit, where codes and length limit allow."""
-        found: list[MemoryMatch | None] = [None] * len(unit.sources)
-        if not self._targets:
-            return found
-        texts = [""] * len(found)
-        for at, content in enumerate(unit.sources):
-            source = _whole(content, unit.syntax)
-            for target in filter(None, map(self._targets.get, _keys(source, unit, at))):
-                if restored := source.restore(target):
-                    found[at], texts[at] = MemoryMatch(source, target), plain(restored)
-                    break
-        return found if any(found) and unit.fits(texts) else [None] * len(found)
+        found = [next(self._matches(unit, at), None) if self._entries else None for at in range(len(unit.sources))]
+        fits = any(found) and unit.fits([plain(match.content) if match else "" for match in found])
+        return found if fits else [None] * len(found)
 
-    def _add(self, unit: Unit, at: int) -> None:
-        """Under each way in which a document may show the source, so that matches cross formats."""
-        for syntax in dict.fromkeys([unit.syntax, Syntax(), VERBATIM]):
-            source = _whole(unit.sources[at], syntax)
-            self._targets.update(dict.fromkeys(_keys(source, unit, at), source.tag_translation(unit.targets[at])))
-            if source.markup == "text" and not syntax.doubled:
-                break  # with no code in it, it looks the same everywhere
+    def _add(self, entry: _Entry) -> None:
+        for key in _keys(entry.unit, entry.at):
+            old = self._entries.get(key)
+            self._entries[key] = entry._replace(contested=True) if old and _contests(old, entry) else entry
+
+    def _matches(self, unit: Unit, at: int) -> Iterator[MemoryMatch]:
+        for entry in filter(None, map(self._entries.get, _keys(unit, at))):
+            if content := _as_it_stands(entry, unit, at) or _in_own_codes(entry, unit, at):
+                doubts = {
+                    "other-placeholders": _has_other_codes(entry.unit.sources[entry.at], unit.sources[at]),
+                    "other-context": entry.contested or _has_other_context(entry.unit, unit),
+                }
+                yield MemoryMatch(content, tuple(filter(doubts.get, doubts)))
 
 
-def _whole(source: Content, syntax: Syntax) -> Masked:
+def _keys(unit: Unit, at: int) -> Iterator[tuple[object, ...]]:
+    """The closest first. A plural form matches only one that was made for the same number."""
+    text, form = _text(unit.sources[at]), _form(unit, at)
+    yield text, form, unit.meaning, unit.context.notes, unit.context.key
+    yield text.strip(), form.shown, unit.meaning or unit.context.notes
+    yield text.strip(), form.shown
+    if (masked := _masked(unit.sources[at], Syntax())).markup != "text":
+        yield None, masked.text, form.shown
+
+
+def _form(unit: Unit, at: int) -> PluralForm:
+    return unit.forms[at] if unit.forms else PluralForm()
+
+
+def _text(content: Content) -> str:
+    """With what its codes stand for, so that it is the same in any format."""
+    return "".join([part if isinstance(part, str) else meaning_of(part) or "\uffff" for part in content])
+
+
+def _masked(source: Content, syntax: Syntax) -> Masked:
     return Masked(source, VERBATIM if is_icu(source) else syntax)
 
 
-def _keys(source: Masked, unit: Unit, at: int) -> list[tuple[object, ...]]:
-    """The closest first. Two plural forms can have one source, so the place in the unit counts as context."""
-    return [(source.markup, source.text, unit.context.notes, at), (source.markup, source.text)]
+def _as_it_stands(entry: _Entry, unit: Unit, at: int) -> Content | None:
+    """The very translation, if the source is the very same and the program can format it."""
+    source, target = unit.sources[at], entry.unit.targets[entry.at]
+    if any(isinstance(part, Code) and not isinstance(part.native, str) for part in (*source, *target)):
+        return None
+    text, translation = plain(source), plain(target)
+    ends = [(one.startswith("\n"), one.endswith("\n")) for one in (text, translation)]
+    if plain(entry.unit.sources[entry.at]) != text or ends[0] != ends[1]:
+        return None
+    if is_icu(source) or not (unit.format.directives or entry.unit.format.directives):
+        return [translation]
+    form, used = _form(unit, at), unit.format.arguments(translation)
+    supplied = {argument for wording in form.wordings or [text] for argument in unit.format.arguments(wording)}
+    return [translation] if used == supplied or (unit.forms and used < supplied) else None
+
+
+def _in_own_codes(entry: _Entry, unit: Unit, at: int) -> Content | None:
+    theirs, own = (_masked(source, unit.format.syntax) for source in (entry.unit.sources[entry.at], unit.sources[at]))
+    return own.restore(theirs.tag_translation(entry.unit.targets[entry.at])) if theirs.text == own.text else None
+
+
+def _has_other_codes(theirs: Content, own: Content) -> bool:
+    """An element that does not say what it stands for may stand for anything."""
+    texts = _text(theirs).strip(), _text(own).strip()
+    return texts[0] != texts[1] and "\uffff" not in "".join(texts)
+
+
+def _has_other_context(theirs: Unit, own: Unit) -> bool:
+    """Notes only tell two units apart if both have some."""
+    if theirs.meaning or own.meaning:
+        return (theirs.meaning or theirs.context.notes) != (own.meaning or own.context.notes)
+    return bool(theirs.context.notes and own.context.notes) and theirs.context.notes != own.context.notes
+
+
+def _contests(old: _Entry, new: _Entry) -> bool:
+    """In one and the same context, the later translation is a revision."""
+    differ = _text(old.unit.targets[old.at]).strip() != _text(new.unit.targets[new.at]).strip()
+    same_text = _text(old.unit.sources[old.at]) == _text(new.unit.sources[new.at])
+    return old.contested or (differ and same_text and old.unit.context != new.unit.context)

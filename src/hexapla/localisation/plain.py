@@ -6,17 +6,19 @@ from functools import partial
 from pathlib import Path
 
 from hexapla.core.errors import InputError
-from hexapla.core.languages import LanguagePair, declared_pair
+from hexapla.core.languages import LanguagePair, declared_pair, primary
 from hexapla.formats.columns import SOURCE_NAMES, TARGET_NAMES, context_reader
 from hexapla.formats.lines import line_break_error, read_lines, write_lines
 from hexapla.formats.output import result_columns
 from hexapla.formats.tables import is_table, read_table, write_table
 from hexapla.formats.tables.table import Table, is_nested, text_of
-from hexapla.localisation.document import Document, Unit, UnitStatus, UnitTranslation
+from hexapla.localisation.directives import StringFormat
+from hexapla.localisation.document import UNAPPROVED, Document, Unit, UnitStatus, UnitTranslation
 from hexapla.text.codes.masking import plain
 from hexapla.text.codes.patterns import VERBATIM
 
 _TO_REVIEW = "needs-review"
+_AS_IT_IS = StringFormat(VERBATIM, None)
 
 
 def open_plain(path: Path, encoding: str, to_table: bool) -> Document:
@@ -49,7 +51,7 @@ class TextFile(Document):
 
     def units(self, pair: LanguagePair) -> Iterator[Unit]:
         for at, line in enumerate(self._lines):
-            yield Unit(f"line {at + 1}", "wanted", [[line]], [], partial(self._fill, at), syntax=VERBATIM)
+            yield Unit(f"line {at + 1}", "wanted", [[line]], [], partial(self._fill, at), format=_AS_IT_IS)
 
     def write(self, path: Path | None) -> None:
         write_lines(self._lines, path)
@@ -77,15 +79,19 @@ class TableFile(Document):
     def units(self, pair: LanguagePair) -> Iterator[Unit]:
         context_of = context_reader(self._table)
         limit = self._table.column("max length", "maxlength", "character limit")
+        named = self._table.column("context"), self._table.column("status", "state")
         for place, row in zip(self._table.places, self._rows, strict=True):
             if is_nested([row[self._source]]):
                 raise InputError(f"{self._path}, line {place}: the source is not text; make it a string")
             target, _, flags = [text_of(row[at]) for at in self._results]
-            status: UnitStatus = "wanted" if not target.strip() else "draft" if _TO_REVIEW in flags else "translated"
-            fits = partial(_fits, None if limit is None else self._limit(place, text_of(row[limit]).strip()))
             source = text_of(row[self._source])
+            meaning, state = ("" if at is None else text_of(row[at]).strip() for at in named)
+            copied = target.strip() == source.strip() and primary(pair.source) != primary(pair.target)
+            doubtful = copied or _TO_REVIEW in flags or UNAPPROVED.search(state)
+            status: UnitStatus = "wanted" if not target.strip() else "draft" if doubtful else "translated"
+            fits = partial(_fits, None if limit is None else self._limit(place, text_of(row[limit]).strip()))
             fill = partial(self._fill, row)
-            yield Unit(f"line {place}", status, [[source]], [[target]], fill, context_of(row), VERBATIM, fits)
+            yield Unit(f"line {place}", status, [[source]], [[target]], fill, context_of(row), _AS_IT_IS, fits, meaning)
 
     def write(self, path: Path | None) -> None:
         """As `combine` does, a line for each row unless the output is named like a table."""
@@ -102,7 +108,7 @@ class TableFile(Document):
         return int(float(cell))
 
     def _fill(self, row: list[object], new: UnitTranslation, _: Sequence[UnitTranslation]) -> None:
-        flags = " ".join([*[_TO_REVIEW] * new.machine, *new.flags])
+        flags = " ".join([*[_TO_REVIEW] * new.needs_review, *new.flags])
         for at, text in zip(self._results, (plain(new.contents[0]), new.origin, flags), strict=True):
             row[at] = text
 

@@ -1,45 +1,26 @@
 """Gettext catalogues and templates."""
 
-import gettext
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 
-from babel.messages import plurals as known_plurals
-from babel.plural import to_gettext
-
 from hexapla.core.errors import InputError
-from hexapla.core.languages import LanguagePair, clean_tag, declared_pair, locale_of, primary
+from hexapla.core.languages import LanguagePair, clean_tag, declared_pair, primary
 from hexapla.core.segment import Context
 from hexapla.formats.lines import decode, is_utf8, open_output, read_bytes
-from hexapla.localisation.document import Document, Unit, UnitStatus, UnitTranslation, is_size
-from hexapla.localisation.plurals import WHOLE_NUMBERS, numbers_by_form, sample_for
-from hexapla.localisation.po_entries import PoEntry, parse_entries
-from hexapla.text.codes.masking import Content, joined, placeholder_code, plain
-from hexapla.text.codes.patterns import Syntax
-
-_PRINTF = (
-    r"%%|%(?:\([^()]*\)|\d+\$)?[-+ #']*[\d*$]*(?:\.[\d*$]*)?(?:hh|ll|[hlLqjzt])?(?:[a-zA-Z@]|<\w+>|[<{]\w+[>}][a-z]?)"
+from hexapla.localisation.directives import StringFormat, format_of
+from hexapla.localisation.document import Document, PluralForm, Unit, UnitStatus, UnitTranslation, is_size, names_source
+from hexapla.localisation.plurals import (
+    ENGLISH_RULE,
+    gettext_rule,
+    gettext_samples,
+    showing,
+    variables_in,
+    with_arguments,
 )
-_BRACES = r"\{\{|\}\}|\{(?:[^{}]|\{[^{}]*\})*\}"
-_NUMBERED = {"c", "objc", "php", "javascript", "java-printf", "perl", "awk", "tcl", "go", "ruby"}
-_DIRECTIVES = {
-    **dict.fromkeys((*_NUMBERED, "python", "lua", "elisp", "gcc-internal", "d"), (_PRINTF, "%")),
-    **dict.fromkeys(("python-brace", "csharp", "c++", "rust"), (_BRACES, "{}")),
-    **dict.fromkeys(("java", "perl-brace"), (r"\{[^{}]*\}|[{}]", "")),
-    **dict.fromkeys(("qt", "qt-plural", "kde", "kde-kuit"), (r"%L?(?:\d+|n)", "")),
-    **dict.fromkeys(("lisp", "scheme"), (r"~[\d,:@]*.", "")),
-    "boost": (rf"%\d+%|%\|[^|]*\||{_PRINTF}", "%"),
-    "sh": (r"\$\{\w+\}|\$\w+", ""),
-}
-_SIMPLE_PLURALS: dict[tuple[float, ...], str] = {  # by the numbers that take the singular
-    (): "nplurals=1; plural=0;",
-    (1,): "nplurals=2; plural=(n != 1);",
-    (0, 1): "nplurals=2; plural=(n > 1);",
-}
-_COUNT = re.compile(r"%(?:\(\w+\)|\d+\$)?'?\d*[hlz]*[diu]|%L?n|(?:%\(|%?\{)(?:count|counter|n|num|number)\b.*")
+from hexapla.localisation.po_entries import PoEntry, parse_entries
+from hexapla.text.codes.masking import Content, plain
 
 
 class Po(Document):
@@ -55,9 +36,15 @@ class Po(Document):
         headers = (
             entry for entry in self._entries if entry.fields.get("msgid") == "" and "msgctxt" not in entry.fields
         )
+        self._messages = [entry for entry in self._entries if entry.fields.get("msgid")]
         self._header = next(headers, None) or self._add_header()
 
     def language(self, asked: LanguagePair | None) -> LanguagePair:
+        if names_source(self._setting("Language"), asked) and not self._has_translations():
+            self._set("Language", "")
+            self._set("Plural-Forms", "nplurals=INTEGER; plural=EXPRESSION;")
+            for entry in self._messages:
+                entry.set_values(dict.fromkeys(entry.translations(), ""))
         source = self._setting("X-Source-Language")
         if clean_tag(source) in ("", "c"):  # C is the locale of no language
             source = "" if asked else "en"
@@ -69,74 +56,89 @@ class Po(Document):
             self._set("Language", pair.target.replace("-", "_"))
         if self._setting("Content-Type").lower() != "text/plain; charset=utf-8":
             self._set("Content-Type", "text/plain; charset=UTF-8")
-        return (self._unit(entry) for entry in self._entries if entry.fields.get("msgid"))
+        for entry in self._messages:
+            unit, keys = self._unit(entry)
+            lacking = [at for at, key in enumerate(keys) if not entry.fields.get(key)]
+            if any(not unit.forms or unit.forms[at].needed for at in lacking):
+                fill = partial(_fill, entry, keys, unit.forms, lacking)
+                unit = unit.only(lacking)._replace(status="wanted", fill=fill)
+            yield unit._replace(status="locked") if "read-only" in entry.flags() else unit
+
+    def approved(self, pair: LanguagePair) -> Iterator[Unit]:
+        """A copy of the source counts in a translator's catalogue, and not in one that is nothing but copies."""
+        self._pair = pair
+        trusted = self._has_translations() or primary(pair.source) == primary(pair.target)
+        for unit, _ in map(self._unit, self._messages):
+            places = [at for at, text in enumerate(map(plain, unit.targets)) if text and (trusted or text.isupper())]
+            if unit.status == "translated" and places:
+                yield unit.only(places)
 
     def write(self, path: Path | None) -> None:
         with open_output(path) as stream:
             for entry in self._entries:
                 stream.write(self._newline.join([*entry.lines(), ""]).encode())
 
-    def _unit(self, entry: PoEntry) -> Unit:
-        flags, fields = entry.flags(), entry.fields
-        syntax = _syntax(tuple(flag.removesuffix("-format") for flag in flags if flag.endswith("-format")))
-        sources = self._sources(entry, syntax)
-        lacking = [key for key in sources if not fields.get(key)]
-        status: UnitStatus = "wanted" if lacking else "draft" if "fuzzy" in flags else "translated"
-        keys = lacking or list(sources)
-        limits = [flag.removeprefix("max-length:") for flag in flags if flag.startswith("max-length:")]
-        return Unit(
-            f"line {entry.line}",
-            "locked" if "read-only" in flags else status,
-            [sources[key] for key in keys],
-            [[fields.get(key, "")] for key in keys],
-            partial(_fill, entry, list(sources), keys),
-            Context(
-                "\n".join(filter(None, [fields.get("msgctxt"), *entry.comments_of("#.")])), fields.get("msgctxt", "")
-            ),
-            syntax,
-            partial(_fits, [int(limit) for limit in limits if is_size(limit)]),
+    def _has_translations(self) -> bool:
+        return any(
+            text not in ("", entry.fields["msgid"], entry.fields.get("msgid_plural"))
+            for entry in self._messages
+            for text in entry.translations().values()
         )
 
-    def _sources(self, entry: PoEntry, syntax: Syntax) -> dict[str, Content]:
-        """What to translate for each msgstr."""
-        if "msgid_plural" not in entry.fields:
-            return {"msgstr": [entry.fields["msgid"]]}
-        one, many = entry.fields["msgid"], entry.fields["msgid_plural"]
-        count, forms = self._plural_forms
-        one_has_count = len(syntax.placeholder.findall(one)) >= len(syntax.placeholder.findall(many))
-        examples = (sample_for(form, forms, lambda number: number != 1 or one_has_count) for form in range(count))
-        return {
-            f"msgstr[{form}]": _showing(one if example.number == 1 else many, example.shown, syntax)
-            for form, example in enumerate(examples)
-        }
+    def _unit(self, entry: PoEntry) -> tuple[Unit, list[str]]:
+        """With every msgstr, as if it were translated, and their keywords."""
+        flags, meaning = entry.flags(), entry.fields.get("msgctxt", "")
+        names = (flag.removeprefix("possible-").removesuffix("-format") for flag in flags if flag.endswith("-format"))
+        string_format = format_of(tuple(names))
+        plurals = list(self._plurals(entry, string_format)) if "msgid_plural" in entry.fields else []
+        keys = [form.name for _, form in plurals] or ["msgstr"]
+        limits = [flag.removeprefix("max-length:") for flag in flags if flag.startswith("max-length:")]
+        status: UnitStatus = "draft" if "fuzzy" in flags else "translated"
+        return Unit(
+            f"line {entry.line}",
+            status,
+            [source for source, _ in plurals] or [[entry.fields["msgid"]]],
+            [[entry.fields.get(key, "")] for key in keys],
+            partial(_fill, entry, keys, (), range(len(keys))),
+            Context("\n".join(filter(None, [meaning, *entry.comments_of("#.")])), meaning),
+            string_format,
+            partial(_fits, [int(limit) for limit in limits if is_size(limit)]),
+            meaning,
+            [form for _, form in plurals],
+        ), keys
+
+    def _plurals(self, entry: PoEntry, string_format: StringFormat) -> Iterator[tuple[Content, PluralForm]]:
+        """What to translate for each form of the rule, and for any further msgstr that the entry has."""
+        wordings = entry.fields["msgid"], entry.fields["msgid_plural"]
+        one, many = (with_arguments([text], string_format) for text in wordings)
+        samples = gettext_samples(self._plural_rule, variables_in(one) >= variables_in(many))
+        for at, sample in enumerate(samples):
+            wording, contrast = (one, many) if sample.number == 1 else (many, one)
+            source = showing(wording, contrast, sample, needs_all=string_format.needs_all)
+            yield source, PluralForm(f"msgstr[{at}]", f"[{at}]" if sample.rare else sample.shown, wordings)
+        for at in range(len(samples), len(entry.translations())):
+            yield many, PluralForm(f"msgstr[{at}]", f"[{at}]", wordings, needed=False)
 
     @cached_property
-    def _plural_forms(self) -> tuple[int, dict[int, list[float]]]:
-        """How many forms there are, and numbers that take each."""
-        if "INTEGER" in (self._setting("Plural-Forms") or "INTEGER"):  # as a template has it
-            self._set("Plural-Forms", self._usual_plural_forms())
-        rule = re.search(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)", self._setting("Plural-Forms"))
-        try:
-            forms = numbers_by_form(gettext.c2py(rule[2].strip() if rule else ""), WHOLE_NUMBERS)  # type: ignore[arg-type]
-        except (ValueError, ZeroDivisionError):
-            forms = {}
-        if not rule or not forms or max(forms) >= int(rule[1]):
-            cure = "write it like: nplurals=2; plural=(n != 1);"
+    def _plural_rule(self) -> str:
+        rule = self._setting("Plural-Forms")
+        if "INTEGER" in (rule or "INTEGER") or self._has_leftover(rule):  # a template has that word
+            if (rule := gettext_rule(self._pair.target) or "") == "":
+                cure = "add Plural-Forms to the header"
+                raise InputError(f"{self._path}: the plural forms of {self._pair.target} are unknown; {cure}")
+            self._set("Plural-Forms", rule)
+        if not gettext_samples(rule, True):
+            cure = f"write it like: {ENGLISH_RULE}"
             raise InputError(f"{self._path}, line {self._header.line}: Plural-Forms is not a valid rule; {cure}")
-        return int(rule[1]), forms
+        return rule
 
-    def _usual_plural_forms(self) -> str:
-        """The customary rule of catalogues. Unlike CLDR's, it has no form for millions in French or Spanish."""
-        target = self._pair.target
-        locale = locale_of(target)
-        if locale is None:
-            raise InputError(f"{self._path}: the plural forms of {target} are unknown; add Plural-Forms to the header")
-        forms = numbers_by_form(locale.plural_form, WHOLE_NUMBERS)
-        singular = tuple(sorted(forms.get("one", ())))
-        if len(forms) <= 2 and singular in _SIMPLE_PLURALS:
-            return _SIMPLE_PLURALS[singular]
-        listed = known_plurals.PLURALS.get(primary(target))
-        return "nplurals={}; plural={};".format(*listed) if listed else to_gettext(locale.plural_form)
+    def _has_leftover(self, rule: str) -> bool:
+        """Whether the rule is still that of English, in a language that has another, and no translation follows it."""
+        english, usual = gettext_samples(ENGLISH_RULE, True), gettext_rule(self._pair.target) or ENGLISH_RULE
+        # Where only zero is in question, teams differ, except in French.
+        other = len(gettext_samples(usual, True)) != 2 or primary(self._pair.target) == "fr"
+        used = (entry.fields.get("msgstr[0]") or entry.fields.get("msgstr[1]") for entry in self._messages)
+        return other and gettext_samples(rule, True) == english and not any(used)
 
     def _add_header(self) -> PoEntry:
         header = PoEntry(keys=['msgid ""'], fields={"msgid": ""})
@@ -156,31 +158,22 @@ class Po(Document):
         self._header.set_values({"msgstr": "\n".join([*lines, ""])})
 
 
-@cache
-def _syntax(formats: tuple[str, ...]) -> Syntax:
-    known = [_DIRECTIVES[name] for name in formats if name in _DIRECTIVES]
-    pattern = "|".join([*(pattern for pattern, _ in known), Syntax().placeholder.pattern])
-    return Syntax(re.compile(pattern), "".join(doubled for _, doubled in known), not _NUMBERED.isdisjoint(formats))
-
-
-def _showing(text: str, number: str, syntax: Syntax) -> Content:
-    """Have engines see a number for the count, if it is clear which placeholder that is."""
-    counts = [match for match in syntax.placeholder.finditer(text) if _COUNT.fullmatch(match[0])]
-    if not number or len(counts) != 1:
-        return [text]
-    (count,) = counts
-    return joined([text[: count.start()], replace(placeholder_code(count[0]), sample=number), text[count.end() :]])
-
-
 def _fits(limits: list[int], texts: list[str]) -> bool:
     return not limits or max(map(len, texts)) <= min(limits)
 
 
 def _fill(
-    entry: PoEntry, keys: list[str], lacking: list[str], new: UnitTranslation, _: Sequence[UnitTranslation]
+    entry: PoEntry,
+    keys: list[str],
+    forms: Sequence[PluralForm],
+    lacking: Sequence[int],
+    new: UnitTranslation,
+    _: Sequence[UnitTranslation],
 ) -> None:
-    kept = {key: text for key, text in entry.fields.items() if key.startswith("msgstr") and text}
-    entry.set_values(dict.fromkeys(keys, "") | kept | dict(zip(lacking, map(plain, new.contents), strict=True)))
-    if new.machine:
+    values = dict.fromkeys(keys, "") | entry.translations()
+    values |= {keys[at]: plain(content) for at, content in zip(lacking, new.contents, strict=True)}
+    spare = {form.name for form in forms if not form.needed}
+    entry.set_values({key: text for key, text in values.items() if text or key not in spare})
+    if new.needs_review:
         entry.add_flag("fuzzy")
         entry.add_comment(new.remark())

@@ -35,6 +35,9 @@ class PoEntry:
     def flags(self) -> list[str]:
         return [flag.strip() for line in self.comments_of("#,") for flag in line.split(",") if flag.strip()]
 
+    def translations(self) -> dict[str, str]:
+        return {keyword: text for keyword, text in self.fields.items() if keyword.startswith("msgstr")}
+
     def add_flag(self, flag: str) -> None:
         flags = dict.fromkeys([flag, *self.flags()])
         self.comments = [line for line in self.comments if not line.startswith("#,")]

@@ -31,6 +31,8 @@ def _open_xml(path: Path, _: str) -> Document:
     if name == "tmx":
         return Tmx(path, tree)
     if name == "xliff" and version.startswith(("1.", "2.")):
+        if next(tree.iter("{*}trans-unit", "{*}unit"), None) is None:
+            raise InputError(f"{path}: holds no units; give an XLIFF file with text in it")
         return (Xliff1 if version.startswith("1.") else Xliff2)(path, tree)
     found = f"<{name}>, version '{version}'" if version else f"<{name}>"
     raise InputError(f"{path}: starts with {found}; give XLIFF 1.2 or 2.x, or TMX")
@@ -46,6 +48,10 @@ FORMATS = {
 _NOT_PROSE = (
     *(".json", ".arb", ".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".stringsdict", ".xcstrings"),
     *(".resx", ".ts", ".ftl", ".html", ".htm", ".rtf", ".docx", ".pptx", ".odt", ".pdf", ".mo", ".tbx"),
+    *(".md", ".markdown", ".mdx", ".rmd", ".qmd", ".rst", ".adoc", ".asciidoc", ".tex", ".texi", ".ipynb"),
+    *(".srt", ".vtt", ".sbv", ".sub", ".ass", ".ssa", ".ttml", ".dfxp", ".lrc", ".xhtml", ".svg", ".dita", ".epub"),
+    *(".json5", ".jsonc", ".resw", ".resjson", ".plist", ".rc", ".cfg", ".conf", ".js", ".php", ".py", ".vue"),
+    *(".doc", ".idml", ".odp", ".qm"),
 )
 
 

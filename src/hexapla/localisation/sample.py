@@ -21,7 +21,6 @@ from hexapla.formats.corpus import references_among
 from hexapla.formats.lines import LineFile, check_counts
 from hexapla.localisation.document import Document
 from hexapla.localisation.icu import is_icu
-from hexapla.localisation.memory import approved
 from hexapla.localisation.registry import open_memory
 from hexapla.pipeline.options import DEFAULTS, Options
 from hexapla.pipeline.translator import Translator
@@ -118,9 +117,10 @@ def _from_lines(source: Path, references: Sequence[Path], encoding: str) -> Iter
 
 def _from_documents(documents: Iterable[Document], pair: LanguagePair) -> Iterator[Segment]:
     """Sources as `translate` would send them. The cases of an ICU message differ by language, and cannot be paired."""
-    for unit, at in (entry for document in documents for entry in approved(document, pair)):
-        source = Masked(unit.sources[at], unit.syntax)
+    units = (unit for document in documents for unit in document.approved(document.language(pair)))
+    for unit, at in ((one, at) for one in units for at in range(len(one.sources))):
+        source = Masked(unit.sources[at], unit.format.syntax)
         reference = source.tag_translation(unit.targets[at])
-        usable = source.has_words and reference != source.text and not is_icu(unit.sources[at])
+        usable = source.has_words and reference not in ("", source.text) and not is_icu(unit.sources[at])
         if usable and max(len(source.text), len(reference)) <= SEGMENT_CHARACTERS:
             yield Segment(source.text, references=(reference,), context=unit.context, markup=source.markup)

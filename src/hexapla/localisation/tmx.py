@@ -6,12 +6,14 @@ from pathlib import Path
 
 from lxml import etree
 
+from hexapla.core.console import log
 from hexapla.core.errors import InputError
-from hexapla.core.languages import LanguagePair, clean_tag, declared_pair, variant_of
+from hexapla.core.languages import LanguagePair, agree, clean_tag, declared_pair, primary, same_variant, variant_of
 from hexapla.core.segment import Context
-from hexapla.formats.xml import XML_LANG, Element
+from hexapla.formats.xml import XML_LANG, Element, parent_of
 from hexapla.localisation.document import Document, Unit, UnitStatus, UnitTranslation
-from hexapla.localisation.elements import add_after, child_of, content_of, notes_of, set_content, write_tree
+from hexapla.localisation.elements import add_after, child_of, content_of, is_copy, notes_of, set_content, write_tree
+from hexapla.localisation.vendors import approval_named
 from hexapla.text.codes.masking import Content, is_blank
 
 _MACHINE = "MT!"  # the author that CAT tools give to machine translation
@@ -32,20 +34,39 @@ class Tmx(Document):
         return declared_pair(self._path, None, sources, self._tags - sources)
 
     def units(self, pair: LanguagePair) -> Iterator[Unit]:
-        source_tag = variant_of(self._path, pair.source, self._tags)
-        if source_tag is None:
+        others = {tag for tag in self._tags if tag == pair.target or not agree(tag, pair.source)}
+        target_tag = variant_of(self._path, pair.target, others) or pair.target
+        target_tags = self._spellings(target_tag, others)
+        source_tags = {tag for tag in self._tags - target_tags if agree(tag, pair.source)}
+        if not source_tags:
             found = ", ".join(sorted(self._tags)) or "no text"
             raise InputError(f"{self._path}: has {found}, and nothing in {pair.source}; mend --lang")
-        target_tag = variant_of(self._path, pair.target, self._tags - {source_tag}) or pair.target
         for unit in list(self._tree.iter("{*}tu")):
             variants = {_language(variant): variant for variant in unit.iterchildren("{*}tuv")}
-            if (source := variants.get(source_tag)) is not None:
-                target = variants.get(target_tag)
+            if source_tag := variant_of(self._path, pair.source, source_tags & variants.keys()):
+                source = variants[source_tag]
+                target = next(
+                    (variants[tag] for tag in (target_tag, *variants) if tag in target_tags & variants.keys()), None
+                )
                 text, translation = _content(source), _content(target)
                 status: UnitStatus = "wanted" if target is None or is_blank(translation) else _status(unit, target)
+                if (
+                    status == "translated"
+                    and is_copy(text, translation)
+                    and primary(pair.source) != primary(pair.target)
+                ):
+                    status = "draft"
                 fill = partial(_fill, source, target, target_tag)
                 context = Context(notes_of(unit, source), unit.get("tuid", ""))
                 yield Unit(f"line {unit.sourceline}", status, [text], [translation], fill, context)
+
+    def _spellings(self, target: str, tags: set[str]) -> set[str]:
+        """Merged memories name one language in several ways, such as de and de-DE."""
+        alike = {tag for tag in tags if agree(tag, target)}
+        same = {tag for tag in alike if tag == target or same_variant(tag, target)}
+        if others := sorted(alike - same):
+            log.warning(f"{self._path}: its text in {', '.join(others)} is not taken for {target}; --lang can name it.")
+        return same
 
     def write(self, path: Path | None) -> None:
         write_tree(self._tree, path)
@@ -61,7 +82,12 @@ def _content(variant: Element | None) -> Content:
 
 def _status(unit: Element, target: Element) -> UnitStatus:
     author = target.get("changeid") or unit.get("changeid") or target.get("creationid") or unit.get("creationid")
-    return "draft" if author == _MACHINE else "translated"
+    unconfirmed = any(approval_named(level.text) == "draft" for level in _trados_levels(unit))
+    return "draft" if author == _MACHINE or unconfirmed else "translated"
+
+
+def _trados_levels(unit: Element) -> list[Element]:
+    return [prop for prop in unit.iterchildren("{*}prop") if prop.get("type") == "x-ConfirmationLevel"]
 
 
 def _fill(
@@ -72,5 +98,7 @@ def _fill(
     if (segment := child_of(target, "seg")) is None:
         segment = etree.SubElement(target, source.tag.removesuffix("tuv") + "seg")
     set_content(segment, new.contents[0])
-    if new.machine:
+    if new.needs_review:
         target.set("changeid", _MACHINE)
+        for level in _trados_levels(parent_of(source)):
+            level.text = "Draft"

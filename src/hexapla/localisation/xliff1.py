@@ -10,22 +10,40 @@ from hexapla.core.console import log
 from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, declared_pair
 from hexapla.core.segment import Context
-from hexapla.formats.xml import Element
-from hexapla.localisation.document import Document, LengthLimit, Unit, UnitStatus, UnitTranslation, is_size
+from hexapla.formats.xml import Element, parent_of
+from hexapla.localisation.directives import StringFormat, format_of
+from hexapla.localisation.document import (
+    UNAPPROVED,
+    Document,
+    LengthLimit,
+    Unit,
+    UnitStatus,
+    UnitTranslation,
+    is_size,
+    names_source,
+)
 from hexapla.localisation.elements import (
     add_after,
     child_of,
     content_of,
+    holds_only_copies,
     inherited,
+    is_copy,
     is_locked,
+    meaning_in,
     notes_of,
+    remove,
     set_content,
     write_tree,
 )
+from hexapla.localisation.plural_groups import PluralGroups
+from hexapla.localisation.vendors import approval_of, set_status, trados_segments
 from hexapla.text.codes.masking import Content, is_blank, plain
 
 _MACHINE = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+_NEAR = {"state": "needs-review-translation", "state-qualifier": "leveraged-tm"}
 _MEMORY = {"state": "translated", "state-qualifier": "exact-match"}
+_JAVA = ("javapropertyresourcebundle", "javalistresourcebundle", "java")
 
 
 class Xliff1(Document):
@@ -36,30 +54,43 @@ class Xliff1(Document):
         self._files = list(tree.getroot().iterchildren("{*}file"))
 
     def language(self, asked: LanguagePair | None) -> LanguagePair:
+        for file in self._files:
+            if names_source(file.get("target-language"), asked) and holds_only_copies(file):
+                file.set("target-language", "")
+                for target in file.findall(".//{*}trans-unit/{*}target"):
+                    parent_of(target).attrib.pop("approved", "")
+                    remove(target)
         sides = ([file.get(side) for file in self._files] for side in ("source-language", "target-language"))
         return declared_pair(self._path, asked, *sides)
 
     def units(self, pair: LanguagePair) -> Iterator[Unit]:
         unmeasured = 0
-        for file in self._files:
-            file.set("target-language", file.get("target-language") or pair.target)
-            for element in list(file.iter("{*}trans-unit")):
-                limits, in_other_units = _limits(element)
-                unit = _TransUnit(self._path, element, limits).as_unit()
-                unmeasured += in_other_units and unit.status == "wanted"
-                yield unit
+        for element in self._trans_units(pair):
+            unit = element.as_unit()
+            unmeasured += element.unmeasured and unit.status == "wanted"
+            yield unit
         if unmeasured:
             log.warning(
                 f'{self._path}: {unmeasured} units have a maxwidth without size-unit="char"; it is not checked.'
             )
+
+    def approved(self, pair: LanguagePair) -> Iterator[Unit]:
+        return filter(None, (element.approved() for element in self._trans_units(pair)))
+
+    def _trans_units(self, pair: LanguagePair) -> Iterator["_TransUnit"]:
+        for file in self._files:
+            file.set("target-language", file.get("target-language") or pair.target)
+            plurals = PluralGroups(file, pair)
+            yield from (_TransUnit(self._path, element, plurals) for element in list(file.iter("{*}trans-unit")))
 
     def write(self, path: Path | None) -> None:
         write_tree(self._tree, path)
 
 
 class _TransUnit:
-    def __init__(self, path: Path, element: Element, limits: list[LengthLimit]) -> None:
-        self._element, self._limits = element, limits
+    def __init__(self, path: Path, element: Element, plurals: PluralGroups) -> None:
+        self._element, self._plurals = element, plurals
+        self._limits, self.unmeasured = _limits(element)
         self._place = f"line {element.sourceline}, unit {element.get('id')}"
         self._namespace = element.tag.removesuffix("trans-unit")
         source = child_of(element, "source")
@@ -73,35 +104,60 @@ class _TransUnit:
         self._targets = {mid: target for mid, target in targets.items() if target is not None}
         self._state = "" if self._target is None else self._target.get("state", "")
         self._stale = self._state in ("new", "needs-translation")
-        self._wanted = self._lacking()
+        self._trados = trados_segments(element)
+        if None in self._sources and self._trados:
+            self._trados = {None: next(iter(self._trados.values()))}
+        self._approvals = {mid: approval_of(element, self._trados.get(mid)) for mid in self._sources}
+        self._signed = element.get("approved") == "yes" or self._state in ("final", "signed-off")
+        self._wanted = [] if self._signed else list(filter(self._lacks, self._sources))
 
     def as_unit(self) -> Unit:
-        status = self._status()
-        mids = self._wanted if status == "wanted" else [mid for mid in self._sources if mid in self._targets]
-        sources = [content_of(self._sources[mid]) for mid in mids]
-        targets = [content_of(self._targets.get(mid)) for mid in mids]
-        if not mids:
-            sources, targets = [content_of(self._source)], [content_of(self._target)]
-        context = Context(notes_of(self._element), self._element.get("resname") or self._element.get("id", ""))
-        return Unit(self._place, status, sources, targets, self._fill, context, fits=self._fits)
-
-    def _lacking(self) -> list[str | None]:
-        if not (self._stale or self._targets or is_blank(content_of(self._target))):
-            return []  # translated as a whole, though the source is segmented
-        definitions = child_of(self._element, "seg-defs")  # where Trados locks segments
-        segments = () if definitions is None else definitions.iterchildren("{*}seg")
-        locked = {segment.get("id") for segment in segments if is_locked(segment)}
-        mids = [mid for mid in self._sources if mid not in locked]
-        return [mid for mid in mids if self._stale or is_blank(content_of(self._targets.get(mid)))]
-
-    def _status(self) -> UnitStatus:
         if is_locked(self._element):
-            return "locked"
-        if self._element.get("approved") == "yes" or self._state in ("final", "signed-off"):
-            return "translated"
-        if self._wanted:
-            return "wanted"
-        return "draft" if self._stale or self._state.startswith("needs-") else "translated"
+            return self._unit("locked", [])
+        return self._unit("wanted" if self._wanted else "translated" if self._approved() else "draft", self._wanted)
+
+    def approved(self) -> Unit | None:
+        mids = [] if is_locked(self._element) else self._approved()
+        return self._unit("translated", [mid for mid in mids if mid in self._targets]) if mids else None
+
+    def _unit(self, status: UnitStatus, mids: list[str | None]) -> Unit:
+        """Of these segments, or without any, of the whole."""
+        element = self._element
+        whole = not mids or None in self._sources
+        is_java = inherited(element, "datatype") in _JAVA and "{0" in (self._source.text or "")
+        return Unit(
+            self._place,
+            status,
+            [self._plurals.source_of(element)] if whole else [content_of(self._sources[mid]) for mid in mids],
+            [content_of(self._target)] if whole else [content_of(self._targets.get(mid)) for mid in mids],
+            self._fill,
+            Context(notes_of(element), element.get("resname") or element.get("id", "")),
+            format_of(("java",)) if is_java else StringFormat(),
+            self._fits,
+            meaning_in(element),
+            self._plurals.forms_of(element) if whole else (),
+        )
+
+    def _translation(self, mid: str | None) -> Content:
+        """A target may be whole though its source is segmented."""
+        return content_of(self._targets.get(mid) if self._targets else self._target)
+
+    def _lacks(self, mid: str | None) -> bool:
+        if self._approvals[mid] == "reviewed" or (mid in self._trados and is_locked(self._trados[mid])):
+            return False
+        if self._stale or is_blank(target := self._translation(mid)):
+            return self._approvals[mid] != "confirmed" or is_blank(self._translation(mid))
+        # Extraction tools copy the source, and set no state.
+        source = content_of(self._sources[mid] if self._targets else self._source)
+        return not self._state and self._approvals[mid] != "confirmed" and is_copy(source, target)
+
+    def _approved(self) -> list[str | None]:
+        """A vendor's status has the last word, since its tool may leave the standard's as it found it."""
+        marks = f"{self._state} {'' if self._target is None else self._target.get('state-qualifier', '')}"
+        refused = self._element.get("approved") == "no" and not self._state
+        usual = self._signed or not (self._stale or refused or UNAPPROVED.search(marks))
+        mids = (mid for mid in self._sources if mid not in self._wanted and not is_blank(self._translation(mid)))
+        return [mid for mid in mids if (self._approvals[mid] != "draft" if self._approvals[mid] else usual)]
 
     def _fits(self, texts: list[str]) -> bool:
         if not self._limits:
@@ -137,7 +193,10 @@ class _TransUnit:
             anchor = self._source if self._segmented is None else self._segmented
             self._target = add_after(anchor, f"{self._namespace}target")
         self._set_target(self._target, content)
-        self._target.attrib.update(list((_MACHINE if translation.machine else _MEMORY).items()))
+        marks = _MACHINE if translation.machine else _NEAR if translation.needs_review else _MEMORY
+        self._target.attrib.update(list(marks.items()))
+        for mid in self._wanted:
+            set_status(self._element, self._trados.get(mid), translation)
 
     def _add_alternative(self, content: Content, attributes: dict[str, str], marks: dict[str, str]) -> None:
         """After the standard's own elements, since its schema puts those of other namespaces last."""

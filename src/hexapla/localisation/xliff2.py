@@ -12,20 +12,33 @@ from hexapla.core.console import log
 from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, declared_pair
 from hexapla.core.segment import Context
-from hexapla.formats.xml import Element
-from hexapla.localisation.document import Document, LengthLimit, Unit, UnitStatus, UnitTranslation, is_size
+from hexapla.formats.xml import Element, parent_of
+from hexapla.localisation.document import (
+    UNAPPROVED,
+    Document,
+    LengthLimit,
+    Unit,
+    UnitStatus,
+    UnitTranslation,
+    is_size,
+    names_source,
+)
 from hexapla.localisation.elements import (
     XML_SPACE,
     add_after,
     child_of,
     content_of,
     copy_of,
+    holds_only_copies,
     is_locked,
+    meaning_in,
     name_of,
     notes_of,
+    remove,
     set_content,
     write_tree,
 )
+from hexapla.localisation.plural_groups import PluralGroups
 from hexapla.text.codes.masking import Code, Content, is_blank, plain
 
 _MATCHES = "urn:oasis:names:tc:xliff:matches:2.0"
@@ -46,12 +59,17 @@ class Xliff2(Document):
         self._path, self._tree, self._root = path, tree, tree.getroot()
 
     def language(self, asked: LanguagePair | None) -> LanguagePair:
+        if names_source(self._root.get("trgLang"), asked) and holds_only_copies(self._root):
+            self._root.set("trgLang", "")
+            for target in self._root.findall(".//{*}segment/{*}target"):
+                parent_of(target).set("state", "initial")
+                remove(target)
         return declared_pair(self._path, asked, [self._root.get("srcLang")], [self._root.get("trgLang")])
 
     def units(self, pair: LanguagePair) -> Iterator[Unit]:
         self._root.set("trgLang", self._root.get("trgLang") or pair.target)
         for file in self._root.iterchildren("{*}file"):
-            profiles = file.find(f"{_SIZES}profiles")
+            profiles, plurals = file.find(f"{_SIZES}profiles"), PluralGroups(file, pair)
             unchecked = any(_restrictions(owner, profiles) for owner in (file, *file.iter("{*}group")))
             for unit in list(file.iter(self._root.tag.removesuffix("xliff") + "unit")):
                 restrictions = _restrictions(unit, profiles)
@@ -59,7 +77,7 @@ class Xliff2(Document):
                 limits = [
                     LengthLimit(most, _PROFILES[profile]) for most, profile in restrictions if profile in _PROFILES
                 ]
-                yield from _Segments(unit, limits).as_units(self._path)
+                yield from _Segments(unit, limits).as_units(self._path, plurals)
             if unchecked:
                 log.warning(f"{self._path}: size limits on whole groups or files, or in pixels, are not checked.")
 
@@ -72,11 +90,13 @@ class _Segments:
 
     def __init__(self, unit: Element, limits: list[LengthLimit]) -> None:
         self._unit = unit
+        self._is_switch = any(name.endswith("}switch") for name in map(str, unit.keys()))  # one segment is shown
         self._room = limits  # what is left of each limit, given the translations so far
         self._gaps: list[Element] = []  # the sources of ignorables that hold codes and have no target
 
-    def as_units(self, path: Path) -> list[Unit]:
-        context = Context(notes_of(child_of(self._unit, "notes")), self._unit.get("name") or self._unit.get("id", ""))
+    def as_units(self, path: Path, plurals: PluralGroups) -> list[Unit]:
+        notes = child_of(self._unit, "notes")
+        context = Context(notes_of(notes), self._unit.get("name") or self._unit.get("id", ""))
         locked = is_locked(self._unit)
         protecting: set[str] = set()
         units = []
@@ -85,21 +105,23 @@ class _Segments:
             source, target = child_of(part, "source"), child_of(part, "target")
             if source is None:
                 raise InputError(f"{path}, {place}: has no <source>; add one or remove the segment")
-            text, translation = _protected(content_of(source), protecting), content_of(target)
+            text, translation = _protected(plurals.source_of(part), protecting), content_of(target)
             if name_of(part) == "ignorable":
                 self._use_room(translation or text)
                 if target is None and len(source):
                     self._gaps.append(source)
                 continue
-            status = "locked" if locked else _status(part, text, translation)
+            status = "locked" if locked else _status(part, content_of(source), translation)
             if status != "wanted":
                 self._use_room(translation)
             fill = partial(self._fill, part, source, target)
-            units.append(Unit(place, status, [text], [translation], fill, context, fits=self._fits))
+            unit = Unit(place, status, [text], [translation], fill, context, fits=self._fits)
+            units.append(unit._replace(meaning=meaning_in(notes), forms=plurals.forms_of(part)))
         return units
 
     def _use_room(self, content: Content) -> None:
-        self._room = [limit._replace(most=limit.most - limit.size(plain(content))) for limit in self._room]
+        if not self._is_switch:
+            self._room = [limit._replace(most=limit.most - limit.size(plain(content))) for limit in self._room]
 
     def _fits(self, texts: list[str]) -> bool:
         return all(limit.size(texts[0]) <= limit.most for limit in self._room)
@@ -119,7 +141,7 @@ class _Segments:
             self._add_match(segment, source, other.contents[0], {"type": "mt", "origin": other.origin})
         _set_content(_add_target(source) if target is None else target, new.contents[0])
         segment.set("state", "translated")
-        segment.set("subState", _MACHINE if new.machine else "hexapla:exact-match")
+        segment.set("subState", _MACHINE if new.machine else f"hexapla:{'fuzzy' if new.flags else 'exact'}-match")
         self._use_room(new.contents[0])
         while self._gaps:  # the targets must hold both ends of a pair, and one may lie between the segments
             gap = self._gaps.pop()
@@ -169,14 +191,15 @@ def _status(segment: Element, source: Content, target: Content) -> UnitStatus:
     # No state means "initial" too, but many tools never set one: there only a copy of the source is untranslated.
     if state == "initial" or is_blank(target) or (state is None and plain(target) == plain(source)):
         return "wanted"
-    return "draft" if segment.get("subState") == _MACHINE else "translated"
+    return "draft" if UNAPPROVED.search(segment.get("subState", "")) else "translated"
 
 
 def _protected(content: Content, protecting: set[str]) -> Content:
     """Make codes of the text after <sm translate="no"/>, up to its <em/>, which may be in a later segment."""
     parts: Content = []
     for part in content:
-        if isinstance(part, Code) and name_of(part.native) == "sm" and part.native.get("translate") == "no":
+        opens = isinstance(part, Code) and part.role == "open" and name_of(part.native) == "sm"
+        if isinstance(part, Code) and opens and part.native.get("translate") == "no":
             protecting.add(part.key)
         elif isinstance(part, Code) and part.role == "close":
             protecting.discard(part.key)
