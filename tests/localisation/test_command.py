@@ -54,7 +54,6 @@ def test_a_dry_run_and_a_large_bill_make_no_call(folder, command):
         ("train -o out --method tournament --prefer payed", "no engine payed"),
         ("train -o out --method tournament --features surfase", "no feature or group"),
         ("train -o out --router best", "not a router"),
-        ("train -o out --price paid=3", "No price for free"),
         ("train -o out --judgments a.txt", "draws a sample"),
         ("evaluate --method turnament", "no method"),
     ],

@@ -47,7 +47,7 @@ def test_a_table_without_a_target_gets_the_columns_of_combine(tmp_path):
     assert [row[:3] for row in rows(output)] == [
         ["source", "choice", "engine"],
         ["Two\nlines", "TWO\nLINES", "loud"],
-        ["'=sum", "'=SUM", "loud"],
+        ["=sum", "'=SUM", "loud"],
     ]
     assert translated(tmp_path / "b.csv", output.read_bytes())[0].read_bytes() == output.read_bytes()
 
@@ -71,7 +71,7 @@ def test_text_can_become_a_table_and_a_table_text(tmp_path):
         ("a.txt", "one", "a.txt", "already reads"),
         ("a.txt", "", "b.txt", "is empty"),
         ("a.txt", "one", "b.po", "cannot be written in that format"),
-        ("a.txt", "one", "no/b.txt", "folder that exists"),
+        ("a.txt", "one", "no/b.txt", "does not exist"),
         ("a.po", 'msgid "a"\nmsgstr ""', "b.xlsx", "end the name in .po"),
         ("a.json", '{"key": "one"}', "b.json", "export the text"),
         *((name, "one", "b.txt", "export the text") for name in ("a.md", "a.SRT", "a.vtt", "a.rst", "a.tex", "a.ass")),

@@ -113,6 +113,18 @@ _TEXTS = {
         '<segment><source>Open <pc id="1">the</pc> <ph id="2"/> file<cp hex="0001"/></source></segment></unit>'
         "</file></xliff>",
     ),
+    "switch.xlf": (
+        translated,
+        '<xliff xmlns:p="urn:oasis:names:tc:xliff:pgs:1.0" version="2.2" srcLang="en"><file id="f">'
+        '<unit id="1" p:switch="gender:g plural:n"><segment p:case="other 0"><source>None</source></segment>'
+        '<segment p:case="other other"><source><ph id="1" disp="n"/> files</source></segment></unit></file></xliff>',
+    ),
+    "xcode.xlf": (
+        translated,
+        '<xliff version="1.2"><file source-language="en" target-language="en"><body>'
+        '<trans-unit id="k|==|plural.other"><source>%lld files</source><target>%lld files</target></trans-unit>'
+        "</body></file></xliff>",
+    ),
     "memory.tmx": (
         translated,
         '<tmx version="1.4"><header srclang="en"/><body><tu><tuv xml:lang="en"><seg>Open <bpt i="1">&lt;b></bpt>it'
