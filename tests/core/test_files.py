@@ -8,7 +8,7 @@ import pytest
 from support.files import put
 
 from hexapla import InputError, Segment, combine, save_model, write_choices
-from hexapla.core.files import write_atomically
+from hexapla.core.files import claimed, stamp_of, write_atomically
 from hexapla.formats.lines import write_lines
 from hexapla.formats.output import check_outputs
 from hexapla.model.decision import untrained_model
@@ -42,6 +42,36 @@ def test_of_two_writers_at_once_the_last_to_finish_wins():
         stream.write(b"slow")
         write("out", b"quicker")
     assert contents() == {"out": "slow"}
+
+
+@pytest.mark.parametrize("before", ["old", None])
+def test_a_claimed_file_is_not_replaced_once_another_program_has_saved_it(before):
+    path = put(Path("out"), before) if before else Path("out")
+    stamp = stamp_of(path)
+    with claimed(path), pytest.raises(InputError, match="was changed"), write_atomically(path):
+        path.write_text("saved")
+    with claimed(path, stamp), pytest.raises(InputError, match="was changed"):
+        write(path, b"new")
+    assert contents() == {"out": "saved"}
+
+
+def test_a_claim_may_be_taken_twice_and_written_under_twice():
+    with claimed(put(Path("out"), "old")), claimed(Path("out").absolute()):
+        write("out", b"new")
+        write("out", b"newer")
+    assert contents() == {"out": "newer"}
+
+
+def test_a_read_only_file_stays():
+    put(Path("out"), "old").chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        write("out", b"new")
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.json", "out.po"])
+def test_choices_are_not_written_under_the_name_of_another_format(name):
+    with pytest.raises(InputError, match="cannot be written as"):
+        write_choices(SEGMENTS, combine(SEGMENTS), name)
 
 
 def test_a_link_stays_a_link_and_its_file_keeps_its_permissions():

@@ -3,6 +3,7 @@ import datetime
 import io
 import json
 import logging
+import re
 
 import openpyxl
 import pytest
@@ -138,6 +139,8 @@ def test_in_json_an_absent_engine_was_not_asked(tmp_path):
 
 PIECES = [*"a,;\t\n\"'=-+@ 1ü\u2028\x0c", "_x000D_", "<r>", "</r>", "&"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
+# With an apostrophe in front, a text such as -' would read as the user's own quoted sign, which is kept.
+TEXTS = TEXTS.filter(lambda text: not re.match(r"[-=+@][^\s']*'(?!\w)", text))
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -169,6 +172,43 @@ def test_text_stays_text_in_spreadsheets(tmp_path):
     assert [(cell.value, cell.data_type, cell.hyperlink) for cell in cells] == [(text, "s", None) for text in texts]
     written = csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text()))
     assert [row["choice"] for row in written] == ["'=1+1", "'- Hello", "'@home", *texts[3:]]
+
+
+@pytest.mark.parametrize("name", ["b.csv", "b.tsv"])
+def test_carried_cells_are_written_back_as_they_were_however_often(tmp_path, name):
+    rows = [
+        ["source", "one", "notes", "+49 id"],
+        ["- Done", "- Hecho", "+49 30 123", "=A1"],
+        ["@me", "=B1", "'-' x", "'+1 2"],
+    ]
+    path = put(tmp_path / "a.csv", saved(rows))
+    for turn in "12":
+        corpus, path = open_corpus(path), tmp_path / f"{turn}{name}"
+        write_choices(corpus, first_choices(corpus), path)
+        written = list(csv.reader(io.StringIO(path.read_text()), delimiter="," if "csv" in name else "\t"))
+        assert [row[:5] for row in written] == [[*rows[0], "choice"], [*rows[1], "- Hecho"], [*rows[2], "=B1"]]
+
+
+@pytest.mark.parametrize(
+    ("source", "new", "written"),
+    [
+        ("- Done", "- Hecho", "- Hecho"),
+        ("Done", "- Hecho", "'- Hecho"),
+        ("- Done", "-SUM(A1)", "'-SUM(A1)"),
+        ("=A1", "=A2", "'=A2"),
+        ("'=A1", "=A1", "'=A1"),
+    ],
+)
+def test_only_a_formula_that_is_new_to_its_row_is_escaped(tmp_path, source, new, written):
+    table = read_table(put(tmp_path / "a.csv", f"source,engine,flags\n{source},,\n"))
+    write_table(tmp_path / "b.csv", table.header, [(row[0], new, "") for row in table.rows], like=table)
+    assert (tmp_path / "b.csv").read_text().splitlines()[1] == f"{source},{written},"
+
+
+def test_text_from_another_format_does_not_become_a_formula(tmp_path):
+    corpus = open_corpus(put(tmp_path / "a.jsonl", '{"source": "=A1", "one": "=B1"}'))
+    write_choices(corpus, first_choices(corpus), tmp_path / "b.csv")
+    assert (tmp_path / "b.csv").read_text().splitlines()[1] == "'=A1,'=B1,'=B1,one,loop"
 
 
 def test_a_users_own_apostrophe_and_flags_column_are_kept(tmp_path):

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -77,6 +79,15 @@ def test_old_files_go_but_the_first_stays(path, monkeypatch):
     for seed in (1, 2):
         run(path, table(path, noisy_corpus(2, RATES, seed)))
     assert states(path) == ["in use", "deleted", "kept"]
+
+
+def test_of_two_updates_at_once_the_second_goes_on_from_the_first(path):
+    for seed in (1, 2):
+        path.with_name(table(path, noisy_corpus(4, RATES, seed))).rename(f"{seed}.tsv")
+    command = [sys.executable, "-m", "hexapla", "learn", path]
+    with subprocess.Popen([*command, "1.tsv"]) as first, subprocess.Popen([*command, "2.tsv"]) as second:
+        assert (first.wait(120), second.wait(120)) == (0, 0)
+    assert len(load_model(path).fingerprints) == 12 + 4 + 4
 
 
 def test_a_model_replaced_meanwhile_is_not_overwritten(path):

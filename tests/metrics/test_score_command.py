@@ -6,6 +6,7 @@ import pytest
 import sacrebleu
 from support.command import hexapla, run
 
+from hexapla import score
 from hexapla.core.errors import InputError
 from hexapla.formats.lines import read_lines
 
@@ -70,3 +71,22 @@ def test_mistakes(options, message):
 def test_empty_files_are_refused(tmp_path):
     (tmp_path / "empty").touch()
     assert "are empty" in hexapla("score", tmp_path / "empty", "-r", tmp_path / "empty", status=2).stderr
+
+
+def test_references_laid_out_by_segment_are_refused_also_where_the_lengths_fit():
+    tea, walk, others = "The tea is cold now.", "We walked to the station.", ["Cold tea, that.", "We went on foot."]
+    by_segment = [[tea, others[0]], [walk, others[1]]]
+    for references in by_segment, [[others[0], tea], [others[1], walk]]:
+        with pytest.raises(InputError, match="a list for each segment"):
+            score([tea, walk], references)
+    for references in [[tea, walk], others], list(zip(*by_segment, strict=True)), {"a": [tea, walk], "b": others}:
+        assert score([tea, walk], references)["bleu"].score == pytest.approx(100)
+    assert score([tea, walk], dict(zip("ab", by_segment, strict=True)))["bleu"].score < 100
+
+
+@pytest.mark.parametrize(
+    ("outputs", "references"), [({"a", "b"}, ["a", "b"]), ({"a": "b"}, ["b"]), (["a"], {"x": "a"})]
+)
+def test_texts_with_no_order_of_segments_are_refused(outputs, references):
+    with pytest.raises(InputError):
+        score(outputs, references)

@@ -4,8 +4,10 @@ import gc
 import importlib
 import logging
 import os
+import signal
 import sys
 from difflib import get_close_matches
+from types import FrameType
 from typing import Any
 
 import click
@@ -20,6 +22,7 @@ COMMANDS = {
     **{"route": "combine", "export": "train", "translate": "translate", "engines": "translate"},
     **{"serve": "serve", "review": "serve", "feedback": "feedback", "learn": "learn", "forget": "feedback"},
 }
+_stopped_by: list[int] = []  # the signals received, other than Ctrl-C's
 
 
 class _Commands(click.Group):
@@ -39,7 +42,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:  # click would print a message, and exit as it does for a failure
-            sys.exit(130)
+            sys.exit(128 + next(iter(_stopped_by), signal.SIGINT))
 
 
 @click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 120})
@@ -53,6 +56,9 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # like the files, whatever the locale
+    for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        if signal.getsignal(number) is signal.SIG_DFL:  # nohup has SIGHUP ignored
+            signal.signal(number, _interrupt)
     try:
         hexapla(prog_name="hexapla")
     except InputError as error:
@@ -65,12 +71,30 @@ def main() -> None:
         gc.freeze()  # spares the exit a walk through every object
 
 
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Do as Ctrl-C does just now, so that temporary files and child processes go."""
+    if _stopped_by and number != signal.SIGTERM:  # a terminal that closes hangs up twice
+        return
+    _stopped_by.append(number)
+    if callable(handler := signal.getsignal(signal.SIGINT)):
+        handler(signal.SIGINT, frame)
+        return
+    # A background job ignores Ctrl-C, so asyncio has set no handler. Its tasks clean up only if stopped between steps.
+    try:
+        loop = sys.modules["asyncio"].get_running_loop()
+    except (KeyError, AttributeError, RuntimeError):
+        raise KeyboardInterrupt from None
+    loop.call_soon_threadsafe(signal.default_int_handler, signal.SIGINT, None)
+
+
 def _flush() -> None:
-    """A reader that has gone, such as `head`, is no fault. Left to the interpreter's exit, it would be reported."""
+    """Left to the interpreter's exit, a failure would show a traceback. A reader that has gone is no fault."""
     try:
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            _refuse(f"Standard output cannot be written: {error.strerror}")
 
 
 def _refuse(message: str) -> None:

@@ -10,6 +10,7 @@ import click
 import hexapla
 from hexapla.cli import options
 from hexapla.cli.options.corpus import HELP, SCORES, CorpusOptions, corpus_options
+from hexapla.cli.options.paths import Output
 from hexapla.core.console import log, progress
 from hexapla.core.errors import InputError
 from hexapla.core.languages import check_trained_for
@@ -17,7 +18,7 @@ from hexapla.core.languages import check_trained_for
 _FLAGGED_SHOWN = 5
 
 
-@click.command(epilog=HELP)
+@options.command(epilog=HELP)
 @options.model()
 @options.output(help="Write lines, or a table if FILE is named like one.")
 @options.explain
@@ -37,17 +38,15 @@ def combine(
     scheduler: str | None,
 ) -> None:
     """Pick or fuse the best translation of each segment."""
-    from hexapla.formats.output import check_outputs
-
     if verdicts and (fuse or scheduler or budget):
         raise InputError(
             "--verdicts decide among all the candidates, whole; drop --fuse, --budget, --spend, --match and --scheduler"
         )
-    check_outputs([output, explain], [model, verdicts])
     stored = corpus.open(labels=False)
     if not model and not verdicts:
         log.info("With no --model, the engines' agreement decides. A model from `hexapla train` does much better.")
     trained = hexapla.load_model(model) if model else None
+    corpus.check_scores_of(trained)
     check_trained_for(trained.language if trained else None, stored.language)
     if verdicts:
         from hexapla.formats.judgments.native import read_verdicts
@@ -76,12 +75,12 @@ def _reporting_flags(choices: Iterable[hexapla.Choice]) -> Iterator[hexapla.Choi
         log.warning(f"In {count} every candidate failed a check, and the best was kept: segment {where}.")
 
 
-@click.command
-@click.argument("source", type=Path)
+@options.command()
+@options.argument("source")
 @options.model(required=True)
 @click.option("--top", default=1, metavar="K", help="How many engines to name for each segment.")
 @options.engines
-@options.output(help="Write here.")
+@options.output(type=Output("lines"), help="Write here.")
 @options.encoding
 def route(source: Path, model: Path, top: int, engines: Sequence[str], output: Path | None, encoding: str) -> None:
     """Name the most promising engines for each segment, best first.
@@ -89,9 +88,7 @@ def route(source: Path, model: Path, top: int, engines: Sequence[str], output: P
     SOURCE is the text to translate, a segment a line; - reads standard input.
     """
     from hexapla.formats.lines import LineFile, write_lines
-    from hexapla.formats.output import check_outputs
 
-    check_outputs([output], [source, model])
     if not (lines := LineFile(source, encoding)):
         raise InputError(f"{source}: holds no segments; give a file with at least one line")
     routes = hexapla.route(lines, hexapla.load_model(model), top, engines or None)

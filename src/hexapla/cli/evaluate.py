@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-import click
-
 import hexapla
 from hexapla.cli import options
 from hexapla.cli.options.corpus import LABELS, MEMORY_HELP, CorpusOptions, Fetching, corpus_options, fetching_options
+from hexapla.cli.options.paths import Output
 from hexapla.core.errors import InputError
 from hexapla.core.languages import check_trained_for
 
 
-@click.command(epilog=MEMORY_HELP)
+@options.command(epilog=MEMORY_HELP)
 @options.model()
 @options.metrics(help="As for `hexapla score`.  [default: chrf,bleu]")
 @options.fuse
@@ -22,7 +21,7 @@ from hexapla.core.languages import check_trained_for
 @options.named("--method", help="With no model: the method to cross-validate.")
 @options.flag("--no-routing", help="Skip the routing tables and the cost curve, which take most of the time.")
 @options.flag("--json", "as_json", help="Print every figure as JSON.")
-@options.file("--html", help="Also write a report as one web page.")
+@options.file("--html", type=Output("lines"), help="Also write a report as one web page.")
 @corpus_options(*LABELS, required=False)
 @fetching_options
 def evaluate(
@@ -41,8 +40,7 @@ def evaluate(
     import json
 
     from hexapla.formats.folder import name_files
-    from hexapla.formats.lines import read_lines, write_lines
-    from hexapla.formats.output import check_outputs
+    from hexapla.formats.lines import check_holds_lines, read_lines, write_lines
     from hexapla.metrics.registry import known_name
     from hexapla.model.settings import TrainingSettings
 
@@ -51,16 +49,20 @@ def evaluate(
     if fetching.config and compare:
         raise InputError("--config draws a sample, which compared files cannot follow")
     names = list(map(known_name, metrics)) or ["chrf", "bleu"]
-    check_outputs([html], [model, *compare])
     trained = hexapla.load_model(model) if model else None
-    compared = {name: read_lines(path, corpus.encoding) for name, path in name_files(compare).items()}
-    trained_for = trained.language if trained else None
+    others = name_files(list(map(check_holds_lines, compare)))
+    compared = {name: read_lines(path, corpus.encoding) for name, path in others.items()}
+    trained_for, settings = trained.language if trained else None, TrainingSettings(method or "consensus")
 
-    def precheck(asked: list[str], pair: hexapla.LanguagePair) -> None:
+    def precheck(prices: dict[str, float], pair: hexapla.LanguagePair) -> None:
         check_trained_for(trained_for, pair)
-        TrainingSettings(method or "consensus").check_before_fetching(asked)
+        settings.check_before_fetching(list(prices))
 
-    stored = fetching.open(corpus, html, precheck, trained_for)
+    stored, _ = fetching.open(corpus, precheck, trained_for)
+    if trained:
+        corpus.check_scores_of(trained)
+    else:
+        corpus.check_scores_for(settings, stored)
     found = hexapla.evaluate(
         list(stored),
         trained,
@@ -68,7 +70,7 @@ def evaluate(
         metrics=names,
         fuse=fuse,
         compare=compared,
-        method=method or "consensus",
+        method=settings.method,
         routing=not no_routing,
     )
     if html:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ import hexapla
 from hexapla.cli import options
 from hexapla.cli.options import live
 from hexapla.cli.options.corpus import CorpusOptions, corpus_options
+from hexapla.cli.options.paths import Output, protected_config
 from hexapla.core.console import log
 from hexapla.core.errors import InputError
 
@@ -22,10 +23,15 @@ if TYPE_CHECKING:
 _LAYOUTS = click.Choice(["ratings", "preferences", "rankings", "appraise"])
 
 
-@click.command
+@options.command()
 @options.output(help="Write the judgments: TSV, CSV, XLSX or JSON Lines.")
 @click.option("--format", "layout", type=_LAYOUTS, default="ratings", help="The layout of the judgments.")
-@options.file("--segments", metavar="FILE.jsonl", help="Write the reviewed segments, with corrections as references.")
+@options.file(
+    "--segments",
+    type=Output("table"),
+    metavar="FILE.jsonl",
+    help="Write the reviewed segments, with corrections as references.",
+)
 @click.option("--undo", type=click.IntRange(1, 2**62), metavar="NUMBER", help="Withdraw one review or correction.")
 @live.config
 @corpus_options(options.language, required=False)
@@ -44,7 +50,7 @@ def feedback(
     from hexapla.store.reviews import FILE, FeedbackStore
 
     _check(bool(corpus.paths), output, segments, undo)
-    folder = live.data_folder(config)
+    folder = protected_config(live.config_or_default(config), config).data
     if not (folder / FILE).exists():
         raise InputError(f"{folder}: holds no feedback; collect some with `hexapla review` or `hexapla serve`")
     stored = corpus.open(labels=False) if corpus.paths else None
@@ -77,10 +83,8 @@ def _write(
 ) -> None:
     from hexapla.core.feedback import as_segments
     from hexapla.core.languages import as_pair, canonical_pair, parse_pair
-    from hexapla.formats.output import check_outputs
     from hexapla.store.export import on_corpus, write_feedback, write_segments
 
-    check_outputs([output, segments], corpus.files if corpus else ())
     known = store.reviewed_pairs()
     named = corpus.language if corpus else as_pair(lang)
     pair = canonical_pair(named) if named else known[0] if len(known) == 1 else None
@@ -103,21 +107,33 @@ def _counts(reviews: Mapping[int, hexapla.Review]) -> str:
     return f"reviews {len(reviews):,}, with a correction {corrections:,}, reviewers {reviewers:,}"
 
 
-@click.command
+@options.command()
 @live.config
 @options.flag("--cache", help="Delete only the engines' cached answers.")
+@options.files("--model", "models", metavar="MODEL", help="A model besides the configured ones; may be repeated.")
 @options.flag("--yes", help="Do not ask first.")
-def forget(config: Path | None, cache: bool, yes: bool) -> None:
-    """Delete all stored text: cached answers, traffic, reviews and corrections. The month's spending stays."""
+def forget(config: Path | None, cache: bool, models: Sequence[Path], yes: bool) -> None:
+    """Delete all stored text: cached answers, traffic, reviews and corrections. The month's spending stays.
+
+    The configured models and their versions are trained again without what they learned from reviews.
+    """
     from hexapla.store import forgetting
 
-    folder = live.data_folder(config)
-    files = forgetting.files_with_text(folder, cache_only=cache)
-    if not files:
+    if cache and models:
+        raise InputError("--cache leaves models alone; give it or --model, not both")
+    if absent := [model for model in models if not model.exists()]:
+        raise InputError(f"{absent[0]}: no such file; check the path")
+    settings = live.config_or_default(config)
+    folder, files = settings.data, forgetting.files_with_text(settings.data, cache_only=cache)
+    models = [] if cache else [*models, *(pair.model for pair in settings.pairs.values() if pair.model)]
+    if not (files or models):
         log.info(f"No text is stored in {folder}.")
         return
     names = ", ".join(path.name for path in files)
-    if not (yes or live.confirmed(f"Delete for good all that is in {names}?")):
-        raise InputError(f"Nothing was deleted. To empty {names} in {folder} without being asked, give --yes")
-    forgetting.forget(folder, cache_only=cache)
-    log.info(f"Emptied {names} in {folder}.")
+    parts = [f"all that is in {names} in {folder}"] if files else []
+    parts += [f"what {', '.join(model.name for model in models)} learned from reviews"] if models else []
+    what = ", and ".join(parts)
+    if not (yes or live.confirmed(f"Delete for good {what}?")):
+        raise InputError(f"Nothing was deleted. To delete {what} without being asked, give --yes")
+    forgetting.forget(folder, cache_only=cache, models=models)
+    log.info(f"Deleted {what}.")

@@ -16,8 +16,8 @@ from hexapla.core.console import log
 from hexapla.core.errors import InputError
 
 
-@click.command(epilog=HELP)
-@click.argument("model", type=Path)
+@options.command(epilog=HELP)
+@options.argument("model")
 @options.file("--config", help="The hexapla.toml whose data folder holds the feedback.")
 @options.flag("--no-feedback", help="Leave the stored feedback for later.")
 @options.names("--changed", help="These engines have changed: give older segments less weight.")
@@ -45,14 +45,19 @@ def learn(
 
     MODEL need not exist yet. A CORPUS has new segments with references or judgments.
     """
+    from hexapla.core.files import check_writable, claimed
     from hexapla.core.segment import engines_in
-    from hexapla.formats.output import check_outputs
+    from hexapla.model.learning.replay import ReplayBuffer
 
     if not corpus.paths and (corpus.engines or any(corpus.files)):
         raise InputError("Those options describe a corpus; name it after the model")
     if alone and vote_with:
         raise InputError("Give --vote-with or --alone, not both")
-    check_outputs([model], ())
+    if model.is_dir():
+        raise InputError(f"{model}: is a folder; name the model first, and then the corpus")
+    if not show or roll_back is not None:
+        check_writable(model)
+        click.get_current_context().with_resource(claimed(model))  # a second `learn` waits, and goes on from this one
     versions = hexapla.Versions(model)
     if show or roll_back is not None:
         if corpus.paths or changed or retire or vote_with or alone or price:
@@ -63,6 +68,13 @@ def learn(
     base, stored = start or in_use, corpus.open() if corpus.paths else None
     segments, language = _segments(stored), _language(stored, corpus.lang, base, model, config)
     reviews = hexapla.Feedback() if no_feedback else _reviews(config, (base and base.language) or language)
+    if corpus.scores:  # judgments may be too few for them yet, but add up
+        kept = ReplayBuffer.unpacked(base.replay_buffer if base else b"")
+        rated = any(one.judgments for one in (*segments, *reviews.segments, *(entry.segment for entry in kept.entries)))
+        corpus.check_scores(
+            lambda name: kept.settings.takes_scores(name, rated=rated) or kept.settings.labels_by(name),
+            "they need judgments to learn from, or a model trained with --method tournament",
+        )
     known = [*(base.engines if base else ()), *engines_in([*segments, *reviews.segments])]
     update = hexapla.learn(
         in_use,

@@ -17,8 +17,8 @@ from hexapla.core.errors import InputError
 Results = Mapping[str, Mapping[str, "hexapla.Score"]]
 
 
-@click.command
-@click.argument("outputs", nargs=-1, type=Path, metavar="[OUTPUT]...")
+@options.command()
+@options.argument("outputs", nargs=-1, metavar="[OUTPUT]...")
 @options.references
 @options.metrics(help="Of bleu, chrf, chrf++, ter, per, nist, meteor.  [default: bleu,chrf]")
 @options.language
@@ -73,7 +73,7 @@ def score(
 
 def _open(
     outputs: Sequence[Path], references: Sequence[Path], encoding: str
-) -> tuple[dict[str, Collection[str]], list[Collection[str]]]:
+) -> tuple[dict[str, Collection[str]], dict[str, Collection[str]]]:
     from hexapla.formats.lines import STANDARD_STREAM, LineFile, check_counts
 
     if not references:
@@ -88,7 +88,7 @@ def _open(
     for number, path in enumerate(outputs, 1):
         name = str(path).encode(errors="replace").decode().replace("\n", " ")
         systems[f"{name} ({number})" if name in systems else name] = files[path]
-    return systems, [files[path] for path in references]
+    return systems, {str(number): files[path] for number, path in enumerate(references, 1)}
 
 
 def _segment_lines(scorer: hexapla.Scorer, systems: Mapping[str, Collection[str]], as_json: bool) -> Iterator[str]:

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import click
-
 import hexapla
 from hexapla.cli import options
 from hexapla.cli.options import live
@@ -11,7 +9,7 @@ from hexapla.cli.options.corpus import HELP, CorpusOptions, corpus_options
 from hexapla.core.errors import InputError
 
 
-@click.command
+@options.command()
 @live.config
 @live.host
 @live.port(default=8080)
@@ -22,7 +20,7 @@ def serve(config: Path | None, host: str, port: int, no_cache: bool) -> None:
     hexapla.serve(hexapla.load_config(config), host, port, cache=not no_cache)
 
 
-@click.command(epilog=HELP)
+@options.command(epilog=HELP)
 @options.model()
 @live.config
 @live.host

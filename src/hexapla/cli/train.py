@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-import click
-
 import hexapla
 from hexapla.cli import options
 from hexapla.cli.options.corpus import (
@@ -18,6 +16,7 @@ from hexapla.cli.options.corpus import (
     corpus_options,
     fetching_options,
 )
+from hexapla.cli.options.paths import CONFIGURED_MODEL, Output
 from hexapla.cli.options.training import (
     LEARNING,
     RouterOptions,
@@ -30,8 +29,8 @@ from hexapla.cli.options.training import (
 from hexapla.core.console import log
 
 
-@click.command(epilog=MEMORY_HELP)
-@options.output(required=True, metavar="MODEL", help="Where to write the model.")
+@options.command(epilog=MEMORY_HELP)
+@options.output(type=Output(None, [CONFIGURED_MODEL]), required=True, metavar="MODEL", help="Where to write the model.")
 @corpus_options(*LABELS, required=False)
 @options.named("--method", default="consensus", help="consensus or tournament.")
 @options.metrics(help="The metrics to aim at.  [default: chrf,bleu]")
@@ -57,31 +56,42 @@ def train(
     aims = list(map(known_name, metrics)) or DEFAULT_METRICS
     pairwise, routing = tournament.settings(corpus.encoding), router.settings(corpus.encoding)
 
-    def precheck(engines: list[str], _: hexapla.LanguagePair) -> None:
-        TrainingSettings(method, aims, pairwise, routing, prices_of(price, engines)).check_before_fetching(engines)
+    def precheck(configured: dict[str, float], _: hexapla.LanguagePair) -> None:
+        prices = prices_of(price, configured, configured)
+        TrainingSettings(method, aims, pairwise, routing, prices).check_before_fetching(list(configured))
 
-    stored = fetching.open(corpus, output, precheck)
-    prices = prices_of(price, stored.engines)
+    stored, configured = fetching.open(corpus, precheck)
+    corpus.check_scores_for(TrainingSettings(method, aims, pairwise), stored)
+    prices = prices_of(price, stored.engines, configured)
     model = hexapla.train(
         stored, stored.language, method=method, metrics=aims, tournament=pairwise, router=routing, prices=prices
     )
     hexapla.save_model(model, output)
 
 
-@click.command(epilog=HELP)
-@options.output(required=True, help="Named .csv, .tsv, .arff, or .svm for libSVM's format.")
+def _export_paths(path: Path) -> list[Path]:
+    from hexapla.formats.export import export_paths
+
+    return export_paths(path)
+
+
+@options.command(epilog=HELP)
+@options.output(
+    type=Output("table", files=_export_paths),
+    required=True,
+    help="Named .csv, .tsv, .arff, or .svm for libSVM's format.",
+)
 @options.file("--test", metavar="CORPUS", help="Take the test rows from this corpus, labelled or not.")
 @corpus_options(*LABELS)
 @tournament_options()
 def export(corpus: CorpusOptions, output: Path, test: Path | None, tournament: TournamentOptions) -> None:
     """Write labelled pairs of candidates, for a learner of your own."""
-    from hexapla.formats.export import export_paths
-    from hexapla.formats.output import check_outputs
+    from hexapla.model.settings import TrainingSettings
 
-    paths, stored = export_paths(output), corpus.open()
+    paths, stored = _export_paths(output), corpus.open()
     other = CorpusOptions((test,), None, corpus.engines, corpus.encoding, corpus.lang).open() if test else None
-    check_outputs(paths, [*stored.files, *(other.files if other else ()), tournament.language_model])
     settings = tournament._replace(features=tournament.features or ("all",)).settings(corpus.encoding)
+    corpus.check_scores_for(TrainingSettings("tournament", tournament=settings), ())
     parts = hexapla.export_pairs(list(stored), stored.language, list(other) if other else None, settings)
     hexapla.write_export(output, *parts)
     counts = f"{len(parts[0].pairs):,} training rows and {len(parts[1].pairs):,} test rows"

@@ -5,23 +5,29 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import hexapla
 from hexapla.cli import options
 from hexapla.cli.options import live
+from hexapla.cli.options.paths import Output, protected_config
 from hexapla.core.console import aligned, log
+
+if TYPE_CHECKING:
+    from hexapla.engines.engine import Formality
 
 _FAILURES_SHOWN = 20
 
 
-@click.command
-@click.argument("file", type=Path)
+@options.command()
+@options.argument("file")
 @options.language
 @live.config
 @options.model()
-@options.output(help="Where to write the file.")
+# Which of those two it may really replace depends on their formats, which `FileJob` knows.
+@options.output(type=Output("document", may_replace=["file", "memory"]), help="Where to write the file.")
 @options.fuse
 @options.budget
 @options.engines
@@ -29,7 +35,11 @@ _FAILURES_SHOWN = 20
 @options.files("--memory", help="Take exact matches from this memory; may be repeated.")
 @options.file("--glossary", help="Terms to keep to, as TBX or a table.")
 @click.option(
-    "--formality", type=click.Choice(["default", "more", "less"]), default="default", help="Where engines take it."
+    "--formality",
+    type=click.Choice(["default", "more", "less", "prefer_more", "prefer_less"]),
+    metavar="LEVEL",
+    default="default",
+    help="more or less asks only the engines that take it; prefer_more or prefer_less asks the others too.",
 )
 @click.option("--context", default="", help="What the file is about, for the engines that take it.")
 @options.flag("--alternatives", help="Add the runners-up to XLIFF.")
@@ -47,7 +57,7 @@ def translate(
     explain: Path | None,
     memory: Sequence[Path],
     glossary: Path | None,
-    formality: str,
+    formality: Formality,
     context: str,
     alternatives: bool,
     calls: live.Calls,
@@ -58,18 +68,12 @@ def translate(
     FILE is XLIFF, PO, TMX, a table or plain text; - reads a pipe. Existing translations and locked units stay as
     they are. The exit status is 1 if a unit is left untranslated.
     """
-    from hexapla.formats.output import check_outputs
-    from hexapla.pipeline.options import PREFERRING
-
-    settings = hexapla.load_config(config)
+    settings = protected_config(hexapla.load_config(config), config)
     trained = hexapla.load_model(model) if model else None
     language = lang or (trained.language if trained else None)
     job = hexapla.FileJob(file, output, language, memories=memory, context=context, encoding=encoding)
-    usual = settings.pair(job.pair)
-    check_outputs([output, explain], [model or usual.model, glossary or usual.glossary, config or Path("hexapla.toml")])
-    check_outputs([explain], [file, *memory])
     terms = hexapla.read_glossary(glossary, job.pair, encoding) if glossary else None
-    given = hexapla.Options(trained, budget, fuse, PREFERRING.get(formality, "default"), terms, engines=engines)
+    given = hexapla.Options(trained, budget, fuse, formality, terms, engines=engines)
     how = settings.options(job.pair, given, encoding)
     with calls.translator(settings) as translator:
         calls.approve(translator, job.items, job.pair, how)
@@ -101,7 +105,7 @@ def _tell(file: Path, report: hexapla.FileReport) -> None:
         log.warning(f"Translations that the guards flagged: {flagged}. --explain shows which.")
 
 
-@click.command
+@options.command()
 @live.config
 @options.language
 def engines(config: Path | None, lang: str | None) -> None:

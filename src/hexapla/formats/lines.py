@@ -10,21 +10,36 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, Literal, cast
 
 import webencodings
 
 from hexapla.core import limits
 from hexapla.core.errors import InputError
+from hexapla.core.files import STANDARD_STREAM as STANDARD_STREAM
 from hexapla.core.files import spooled, write_atomically
 
-STANDARD_STREAM = Path("-")
 JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
 TABLES = (".tsv", ".csv", *JSON_LINES, *WORKBOOKS)
 PO = (".po", ".pot")
 XLIFF = (".xlf", ".xliff", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf", ".xml")
 TMX = (".tmx", ".xml")
+# Formats that hexapla neither reads nor writes.
+_FOREIGN = (
+    *(".parquet", ".pq", ".feather", ".arrow", ".orc", ".avro", ".h5", ".hdf5", ".pkl", ".pickle", ".npy", ".npz"),
+    *(".sqlite", ".sqlite3", ".db", ".rds", ".dta", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".pptx", ".mo"),
+    *(".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z"),
+)
+_STRUCTURED = (*TABLES, *PO, *XLIFF, *TMX, ".tbx", ".json", ".yaml", ".yml")
+Written = Literal["lines", "table", "json", "document", "any"]
+_SUITING: dict[Written, Collection[str]] = {  # besides the names of plain text
+    "lines": (),
+    "table": TABLES,
+    "json": (*JSON_LINES, ".json"),
+    "document": (*TABLES, *PO, *XLIFF, *TMX),
+    "any": _STRUCTURED,
+}
 _XML_SUFFIXES = (*XLIFF, *TMX, ".sgm", ".sgml")  # in any other file, a line may start like XML
 _XML_FILE = re.compile(r"\s*<(?:\?xml|dataset|xliff|tmx|(?:src|ref|tst)set)[\s>]")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -82,8 +97,7 @@ class LineFile(Collection[str]):
 
     def __init__(self, path: Path, encoding: str = "utf-8") -> None:
         self.path, self._encoding = path, encoding
-        if suffix_of(path) in WORKBOOKS:
-            raise InputError(f"{path}: {_not_lines('a workbook')}")
+        check_holds_lines(path)
         # A pipe can be read only once, and holding small files saves a descriptor for each of hundreds of engines.
         streamed = path != STANDARD_STREAM and path.is_file() and path.stat().st_size > _BLOCK
         self._held: Collection[str] | None = None
@@ -110,25 +124,36 @@ class LineFile(Collection[str]):
         return _line_blocks(self.path, _byte_blocks(self.path), self._encoding, limits.SEGMENT_CHARACTERS)
 
 
+def check_holds_lines(path: Path) -> Path:
+    """Read line by line, a table's keys and separators would pass for words. XML is told by its content."""
+    if (suffix := suffix_of(path)) in _STRUCTURED and suffix not in _XML_SUFFIXES:
+        kind = "a workbook" if suffix in WORKBOOKS else "named like a table" if suffix in TABLES else f"a {suffix} file"
+        raise InputError(f"{path}: {_not_lines(kind)}")
+    return path
+
+
+def check_name(path: Path, holds: Written) -> None:
+    """Refuse an output whose name promises a format that it would not have."""
+    suffix, suiting = suffix_of(path), _SUITING[holds]
+    if suffix in (*_STRUCTURED, *_FOREIGN) and suffix not in suiting:
+        others = ", ".join(own for own in (".csv", ".tsv", ".xlsx", ".jsonl") if own in suiting) or "one of plain text"
+        raise InputError(f"{path}: this cannot be written as {suffix}; give it another name, such as {others}")
+
+
 def _not_lines(kind: str) -> str:
     return (
-        f"this is {kind}, where plain text with a segment on each line is needed; save its text so. "
+        f"this is {kind}, where plain text with a segment on each line is needed; save its text so, as .txt. "
         "To score the engines of a table or WMT XML file, give it to `hexapla evaluate`"
     )
 
 
 def check_counts(counts: Iterable[tuple[object, int]]) -> int:
-    """The number of lines that all these (file, count) pairs agree on. A `Path` is one that was read as lines."""
+    """The number of lines that all these (file, count) pairs agree on."""
     files: dict[int, list[str]] = {}
-    tables = []
     for name, count in counts:
         files.setdefault(count, []).append(str(name))
-        if isinstance(name, Path) and suffix_of(name) in TABLES:
-            tables.append(name)
     if len(files) > 1:
         listing = "; ".join(f"{count} in {', '.join(names)}" for count, names in files.items())
-        if tables:
-            raise InputError(f"The numbers of lines differ: {listing}. {tables[0]}: {_not_lines('named like a table')}")
         raise InputError(
             f"The numbers of lines differ: {listing}. Each file needs one line for each segment. "
             "Blank lines count, also at the end, and only a line feed ends a line."
@@ -142,11 +167,13 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
     if path is None or path == STANDARD_STREAM:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif path.suffix.lower() == ".gz":
-        with write_atomically(path) as stream, gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-            yield cast(BinaryIO, packed)
-    else:
-        with write_atomically(path) as stream:
+        return
+    check_name(path, "any")
+    with write_atomically(path) as stream:
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                yield cast(BinaryIO, packed)
+        else:
             yield stream
 
 
@@ -190,6 +217,8 @@ def _decoded(path: Path, blocks: Iterable[bytes], encoding: str) -> Iterator[str
         raise InputError(f"'{encoding}' is not a known encoding; use a name such as utf-8, windows-1252 or shift_jis")
     decoder = webencodings.IncrementalDecoder(encoding, errors="strict")
     cure = "save it as UTF-8, or name its encoding with --encoding (such as windows-1252 or utf-16)"
+    if suffix_of(path) in _FOREIGN:
+        cure = f"{suffix_of(path)} files cannot be read, so save it as plain text, CSV or JSON Lines"
     line = 1
     for block in chain(blocks, [b""]):
         try:

@@ -1,5 +1,7 @@
 """Writing what was chosen: lines, or the corpus as a table with the choices added, and the reasons."""
 
+import os
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import zip_longest
@@ -8,11 +10,11 @@ from typing import BinaryIO
 
 from hexapla.core.arguments import checked
 from hexapla.core.errors import InputError
-from hexapla.core.files import Location
+from hexapla.core.files import STANDARD_STREAM, Location, check_writable, is_stream
 from hexapla.core.segment import Choice, Segment, engines_in, numbered
 from hexapla.formats.columns import RESULT_COLUMNS
 from hexapla.formats.corpus import Corpus, checked_corpus
-from hexapla.formats.lines import line_break_error, open_output, write_lines
+from hexapla.formats.lines import check_name, line_break_error, open_output, write_lines
 from hexapla.formats.tables import is_table, write_table
 from hexapla.formats.tables.json_lines import json_line
 from hexapla.formats.tables.table import Row, plain_name
@@ -29,6 +31,8 @@ def write_choices(
     output, explain = Path(output) if output else None, Path(explain) if explain else None
     corpus = corpus if isinstance(corpus, Corpus) else checked_corpus(None, engines_in(corpus), corpus)
     check_outputs([output, explain], corpus.files)
+    check_name(output or STANDARD_STREAM, "table")
+    check_name(explain or STANDARD_STREAM, "json")
     choices = _one_for_each(corpus, choices)
     with ExitStack() as files:
         if explain:
@@ -43,15 +47,25 @@ def write_choices(
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input or another output."""
-    taken = {path.resolve() for path in inputs if path}
+    taken = {_identity(path, 0) for path in inputs if path}
     for path in filter(None, outputs):
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"{path}: cannot be written; name a file in a folder that exists")
-        if path.exists() and not path.is_file():  # a device or pipe
-            continue
-        if path.resolve() in taken:
-            raise InputError(f"{path}: this command already reads or writes that file; choose another name")
-        taken.add(path.resolve())
+        if path.is_dir():
+            raise InputError(f"{path}: cannot be written, since it is a folder; name a file")
+        if not is_stream(path):
+            check_writable(path)
+        if (identity := _identity(path, 1)) and identity in taken:
+            name = "Standard output" if path == STANDARD_STREAM else path
+            raise InputError(f"{name}: this command already reads or writes that file; choose another name")
+        taken.add(identity)
+
+
+def _identity(path: Path, descriptor: int) -> object:
+    """The same for all names of one file, also where a shell opened it for `-`. None for a pipe or device."""
+    try:
+        status = os.fstat(descriptor) if path == STANDARD_STREAM else path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def _one_for_each(corpus: Corpus, choices: Iterable[Choice]) -> Iterator[Choice]:

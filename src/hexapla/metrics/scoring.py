@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from hexapla.core.arguments import checked
 from hexapla.core.arrays import Floats
@@ -18,6 +19,7 @@ DEFAULT_METRICS = ("bleu", "chrf")
 
 
 Lines = Collection[str]  # a text for each segment, in a list or anything else that can be read more than once
+References = Lines | Sequence[Lines] | Mapping[str, Lines]
 
 
 class Score(NamedTuple):
@@ -31,14 +33,15 @@ class Score(NamedTuple):
 class Scorer:
     """Metrics set up for one test set, to score any number of outputs against.
 
-    `references` is one translation of the test set, a text for each segment, or a list of such translations.
+    `references` is one translation of the test set, a text for each segment, or several such translations in a
+    list or by name.
     `language` is a pair such as en-de, or the target alone.
     """
 
     @checked
     def __init__(
         self,
-        references: Lines | Sequence[Lines],
+        references: References,
         metrics: str | Iterable[str] = DEFAULT_METRICS,
         language: str | LanguagePair | None = None,
         *,
@@ -46,6 +49,7 @@ class Scorer:
         lowercase: bool | None = None,
     ) -> None:
         self._references = _Aligned(_reference_sets(references))
+        self._named = isinstance(references, Mapping)
         names = dict.fromkeys(map(known_name, [metrics] if isinstance(metrics, str) else metrics))
         pair = _pair_of(language) if isinstance(language, str) else language
         self.metrics = {
@@ -95,13 +99,15 @@ class Scorer:
         if not systems:
             raise InputError("There is no output to score; give at least one")
         _check_lengths({"the references": self._references.columns[0], **systems})
+        if not self._named:
+            _check_layout(self._references.columns, systems.values())
         parts = metric.stream(zip(_Aligned(list(systems.values())), self._references, strict=True))
         return (part.reshape(-1, len(systems), metric.width) for part in parts)
 
 
 def score(
     outputs: Lines,
-    references: Lines | Sequence[Lines],
+    references: References,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     language: str | LanguagePair | None = None,
 ) -> dict[str, Score]:
@@ -119,19 +125,39 @@ class _Aligned:
         return zip(*self.columns, strict=True)
 
 
-def _reference_sets(references: Lines | Sequence[Lines]) -> Sequence[Lines]:
+def _reference_sets(references: References) -> Sequence[Lines]:
     if not len(references):
         raise InputError("There are no references; give a text for each segment")
-    sets = cast(Sequence[Lines], [references] if isinstance(next(iter(references)), str) else references)
+    if isinstance(references, Mapping):
+        sets = list(references.values())
+    else:
+        sets = cast(list[Lines], [references] if isinstance(next(iter(references)), str) else references)
     _check_lengths({f"reference {number}": lines for number, lines in enumerate(sets, 1)})
     return sets
 
 
 def _check_lengths(named: Mapping[str, Lines]) -> None:
+    for name, lines in named.items():
+        if isinstance(lines, str | set | frozenset | Mapping):
+            raise InputError(f"Give {name} as a list, with a text for each segment, not as a {type(lines).__name__}")
     lengths = {name: len(lines) for name, lines in named.items()}
     if len(set(lengths.values())) > 1 or not all(lengths.values()):
         listing = ", ".join(f"{length} in {name}" for name, length in lengths.items())
         raise InputError(f"The numbers of segments are {listing}; each list needs a text for every segment")
+
+
+def _check_layout(sets: Sequence[Lines], systems: Collection[Lines]) -> None:
+    """With as many lists as segments, only the texts can tell that each list is one segment's references."""
+
+    def likeness(by_segment: Sequence[Lines]) -> float:
+        rows = (row for outputs in systems for row in zip(outputs, by_segment, strict=True))
+        return sum(Indel.normalized_similarity(output[:1000], text[:1000]) for output, texts in rows for text in texts)
+
+    if len(sets) == len(sets[0]) and likeness(sets) > likeness(list(_Aligned(sets))):
+        raise InputError(
+            "The references look like a list for each segment, but each list must be a whole translation. Give "
+            'list(zip(*references)) or, if they are right as they are, name them: {"first": [...], "second": [...]}'
+        )
 
 
 def _pair_of(language: str) -> LanguagePair:

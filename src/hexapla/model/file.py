@@ -25,7 +25,7 @@ _HEADER = re.compile(rb"hexapla-model (\d{1,9}) (.*)\n")
 @checked
 def save_model(model: Model, path: Location) -> None:
     body = pack(model)
-    with write_atomically(Path(path)) as file:
+    with write_atomically(Path(path), private=True) as file:  # a model holds the user's text
         file.write(b"hexapla-model %d %08x\n" % (FORMAT_VERSION, zlib.crc32(body)))
         file.write(body)
 

@@ -49,6 +49,13 @@ class TrainingSettings(Struct, frozen=True):
             prices=dict(self.prices),
         )
 
+    def takes_scores(self, name: str, *, rated: bool) -> bool:
+        """Whether the user's scores of this name are a feature. Training may aim at human ratings, or not."""
+        return (rated or self.method == "tournament") and bool(self.tournament.features.among([f"scores.{name}"], ()))
+
+    def labels_by(self, name: str) -> bool:
+        return name in self.tournament.cascade
+
     def check(self, segments: Sequence[Segment]) -> None:
         if self.method not in METHODS:
             raise InputError(f"There is no method '{self.method}'; choose from {', '.join(METHODS)}")

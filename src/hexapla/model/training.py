@@ -12,7 +12,7 @@ from hexapla.core.console import log
 from hexapla.core.languages import LanguagePair, as_pair
 from hexapla.core.sampling import RERANKER_SAMPLE, ROUTER_SAMPLE, folds_of, sample_of
 from hexapla.core.segment import Choice, Segment, numbered
-from hexapla.model.fitting import FittedReranker, fit_reranker
+from hexapla.model.fitting import FittedReranker, Labels, fit_reranker
 from hexapla.model.forecast import FEWEST_SEGMENTS, Forecast, forecast_of
 from hexapla.model.learning.replay import ReplayBuffer
 from hexapla.model.model import BestEngine, Model, fingerprints_of
@@ -45,8 +45,21 @@ def train(
     settings = TrainingSettings(
         method, metrics, tournament or TournamentSettings(), router or RouterSettings(), prices or {}
     )
-    model = fit_model(segments, as_pair(language), settings).model
-    return replace(model, replay_buffer=ReplayBuffer.of(segments, settings).packed())
+    fit = fit_model(segments, as_pair(language), settings)
+    for name in sorted({name for segment in segments for name in segment.scores or ()}):
+        if not (settings.takes_scores(name, rated=fit.labels.by_ratings) or settings.labels_by(name)):
+            log.warning(f"The scores '{name}' are not used: they are a feature of the tournament and the human scorer.")
+    return replace(fit.model, replay_buffer=ReplayBuffer.of(segments, settings).packed())
+
+
+def takes_scores(model: Model, name: str) -> bool:
+    """Whether it reads the user's scores of this name, or had them as a feature and did better without."""
+    extractors = (getattr(one.reranker, "extractor", None) for one in (model, *model.ensemble))
+    if any(name in extractor.usual_scores for extractor in extractors if extractor):
+        return True
+    buffer = ReplayBuffer.unpacked(model.replay_buffer)
+    scored = [entry.segment for entry in buffer.entries if name in (entry.segment.scores or ())]
+    return bool(scored) and buffer.settings.takes_scores(name, rated=Labels.of(scored).by_ratings)
 
 
 def fit_model(

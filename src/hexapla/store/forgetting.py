@@ -1,5 +1,6 @@
 """Deleting all stored text."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from hexapla.core.arguments import checked
@@ -15,7 +16,15 @@ def files_with_text(folder: Path, *, cache_only: bool = False) -> list[Path]:
 
 
 @checked
-def forget(folder: Location, *, cache_only: bool = False) -> None:
-    """Empty the cache and the feedback in a data folder, for good. The month's spending stays."""
+def forget(folder: Location, *, cache_only: bool = False, models: Iterable[Location] = ()) -> None:
+    """Empty the cache and the feedback in a data folder, for good. The month's spending stays.
+
+    The `models` and their versions lose what they learned from reviews.
+    """
     for path in files_with_text(Path(folder), cache_only=cache_only):
         erase(path)
+    for model in map(Path, () if cache_only else models):  # last, so that no `learn` can bring the text back
+        from hexapla.model.learning.versions import Versions
+
+        if model.parent.is_dir():
+            Versions(model).forget_reviews()

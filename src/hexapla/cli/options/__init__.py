@@ -3,18 +3,20 @@
 import inspect
 from collections.abc import Callable
 from functools import partial, wraps
-from pathlib import Path
 from typing import Any
 
 import click
 
 import hexapla
+from hexapla.cli.options.paths import CheckedCommand, Input, Output
 
 Callback = Callable[..., None]
 Decorator = Callable[[Any], Any]
 
+command = partial(click.command, cls=CheckedCommand)
+argument = partial(click.argument, type=Input())
 flag = partial(click.option, is_flag=True)
-file = partial(click.option, type=Path, metavar="FILE")
+file = partial(click.option, type=Input(), metavar="FILE")
 files = partial(file, multiple=True)
 named = partial(click.option, metavar="NAME")
 
@@ -45,10 +47,10 @@ def gathered(argument: str, build: Callable[..., object], *options: Decorator) -
 encoding = named("--encoding", default="utf-8", help="The encoding of text files that have no byte-order mark.")
 engines = names("--engines", help="Use only these engines, or these columns of a table.")
 fuse = flag("--fuse", help="Splice spans of several candidates together, where that looks better.")
-explain = file("--explain", help="Write the reasons for each choice, as JSON Lines.")
+explain = file("--explain", type=Output("json"), help="Write the reasons for each choice, as JSON Lines.")
 language = click.option("--lang", metavar="PAIR", help="The language pair, such as en-de or en-GB:pt-BR.")
 references = files("--reference", "-r", "references", help="A reference translation; may be repeated.")
-output = partial(file, "--output", "-o")
+output = partial(file, "--output", "-o", type=Output("table"))
 model = partial(file, "--model", metavar="MODEL", help="A model that `hexapla train` wrote.")
 metrics = partial(names, "--metrics", "--metric", "-m", "metrics")
 

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 import hexapla
 from hexapla.cli import options
 from hexapla.cli.options import live
+from hexapla.cli.options.paths import protect, protected_config
 from hexapla.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hexapla.model.settings import TrainingSettings
 
 HELP = "CORPUS is a folder; a TSV, CSV, XLSX, JSON Lines, WMT XML or n-best file; or one file for each engine."
 
@@ -49,7 +53,29 @@ class CorpusOptions(NamedTuple):
                 "or `train` or `evaluate` with --config hexapla.toml"
             )
         named = self._asdict()
-        return hexapla.open_corpus(named.pop("paths"), language=named.pop("lang"), labels=labels, **named)
+        stored = hexapla.open_corpus(named.pop("paths"), language=named.pop("lang"), labels=labels, **named)
+        protect(stored.files)
+        return stored
+
+    def check_scores(self, is_used: Callable[[str], bool], cure: str) -> None:
+        from hexapla.formats.folder import name_files
+
+        for name, path in name_files(self.scores).items():
+            if not is_used(name):
+                raise InputError(f"{path}: nothing would use the scores '{name}'; {cure}, or leave them out")
+
+    def check_scores_of(self, model: hexapla.Model | None) -> None:
+        from hexapla.model.training import takes_scores
+
+        cure = "give a --model that was trained with scores of that name"
+        self.check_scores(lambda name: bool(model and takes_scores(model, name)), cure)
+
+    def check_scores_for(self, settings: TrainingSettings, segments: Iterable[hexapla.Segment]) -> None:
+        from hexapla.model.fitting import Labels
+
+        rated = bool(self.scores) and Labels.of(list(segments)).by_ratings
+        cure = "they need judgments to learn from or --method tournament, and a place among any --features"
+        self.check_scores(lambda name: settings.takes_scores(name, rated=rated) or settings.labels_by(name), cure)
 
 
 def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[[options.Callback], options.Callback]:
@@ -58,7 +84,7 @@ def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[
     return options.gathered(
         "corpus",
         CorpusOptions,
-        click.argument("paths", nargs=-1, type=Path, required=required, metavar=shown),
+        options.argument("paths", nargs=-1, required=required, metavar=shown),
         options.file("--source", "-s", help="The source text, for engines' files or an n-best list."),
         *more,
         options.engines,
@@ -67,7 +93,8 @@ def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[
 
 
 MEMORY_HELP = f"{HELP} It has references or judgments. With --config, it is a translation memory."
-Precheck = Callable[[list[str], "hexapla.LanguagePair"], object]  # it may refuse before a call is paid for
+Prices = dict[str, float]  # by engine, for a million source characters
+Precheck = Callable[[Prices, "hexapla.LanguagePair"], object]  # it may refuse before a call is paid for
 
 
 class Fetching(NamedTuple):
@@ -76,29 +103,27 @@ class Fetching(NamedTuple):
     calls: live.Calls
 
     def open(
-        self, corpus: CorpusOptions, output: Path | None, precheck: Precheck, usual: hexapla.LanguagePair | None = None
-    ) -> hexapla.Corpus:
-        """The corpus as it is stored, or as fetched. The command's `output` must not replace any of it."""
-        from hexapla.formats.output import check_outputs
-
-        check_outputs([output], [*corpus.files, self.config])
+        self, corpus: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None = None
+    ) -> tuple[hexapla.Corpus, Prices]:
+        """The corpus as it is stored, or as fetched and with the prices of its engines."""
         if self.config:
             return self._fetch(corpus, precheck, usual)
         if self.sample or self.calls.max_cost is not None or self.calls.dry_run or self.calls.no_cache:
             raise InputError("--sample, --max-cost, --dry-run and --no-cache are for live engines; add --config FILE")
         if not corpus.paths:
             raise InputError("Name a corpus, or a translation memory and the engines to ask with --config FILE")
-        stored = corpus.open()
-        check_outputs([output], stored.files)
-        return stored
+        return corpus.open(), {}
 
-    def _fetch(self, memory: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None) -> hexapla.Corpus:
+    def _fetch(
+        self, memory: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None
+    ) -> tuple[hexapla.Corpus, Prices]:
         from hexapla.core.segment import engines_in
         from hexapla.localisation.sample import SAMPLE
 
         if memory.judgments or memory.scores:
             raise InputError("--config draws a sample, which judgments and scores cannot follow")
-        settings, how = hexapla.load_config(self.config), hexapla.Options(engines=memory.engines)
+        settings = protected_config(hexapla.load_config(self.config), self.config)
+        how = hexapla.Options(engines=memory.engines)
         units = hexapla.sample_memory(
             memory.paths,
             memory.lang or usual,
@@ -108,14 +133,21 @@ class Fetching(NamedTuple):
             encoding=memory.encoding,
         )
         with self.calls.translator(settings) as translator:
-            precheck(list(translator.jobs(units.pair, how)), units.pair)
+            prices = _prices(settings, translator.jobs(units.pair, how), [item.source for item in units.items])
+            precheck(prices, units.pair)
             self.calls.approve(translator, units.items, units.pair, how)
             segments = hexapla.fetch_candidates(units, translator, how)
             if live.report_calls(translator):
                 sys.exit(1)  # a model would take the unpaid answers for the engines' failures
-        return hexapla.Corpus(
-            "the sample", tuple(engines_in(segments)), len(segments), segments.__iter__, (), units.pair
-        )
+        engines = tuple(engines_in(segments))
+        return hexapla.Corpus("the sample", engines, len(segments), segments.__iter__, (), units.pair), prices
+
+
+def _prices(config: hexapla.Config, jobs: dict[str, hexapla.Job], texts: list[str]) -> Prices:
+    """What these texts would cost, which also gives a price to an engine that charges by the token."""
+    millions = max(sum(map(len, texts)), 1) / 1e6
+    costs = {name: sum(config.engines[name].cost(text, job) for text in texts) for name, job in jobs.items()}
+    return {name: round(cost / millions, 6) for name, cost in costs.items()}
 
 
 def fetching_options(command: options.Callback) -> options.Callback:

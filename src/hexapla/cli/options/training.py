@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +10,7 @@ import click
 
 import hexapla
 from hexapla.cli import options
+from hexapla.cli.options.paths import NamedInput
 from hexapla.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,13 +71,13 @@ def tournament_options(*more: options.Decorator) -> Callable[[options.Callback],
 
 def _language_model(path: Path, encoding: str) -> LanguageModel:
     from hexapla.formats.arpa import is_arpa, read_arpa
-    from hexapla.formats.lines import read_lines
+    from hexapla.formats.lines import check_holds_lines, read_lines
     from hexapla.text.language_model import train_language_model
     from hexapla.text.tokens import WORDS
 
     if path.is_file() and is_arpa(path, encoding):
         return read_arpa(path, encoding)
-    if lines := list(filter(str.strip, read_lines(path, encoding))):
+    if lines := list(filter(str.strip, read_lines(check_holds_lines(path), encoding))):
         return train_language_model(WORDS(lines), order=4)
     raise InputError(f"{path}: holds no text; give sentences in the target language, one a line, or an ARPA file")
 
@@ -86,7 +87,7 @@ class RouterOptions(NamedTuple):
     router_metric: str | None = None
     source_parser: str | None = None
     parallel: tuple[Path, Path] | None = None
-    engine_text: tuple[str, ...] = ()
+    engine_text: tuple[tuple[str, Path], ...] = ()
 
     def settings(self, encoding: str) -> hexapla.RouterSettings:
         from hexapla.formats.lines import check_counts
@@ -95,7 +96,7 @@ class RouterOptions(NamedTuple):
         sides = [_text(path, encoding) for path in self.parallel or ()]
         if self.parallel:
             check_counts(zip(self.parallel, map(len, sides), strict=True))
-        texts = {engine: _text(path, encoding) for engine, path in _engine_files(self.engine_text)}
+        texts = {engine: _text(path, encoding) for engine, path in self.engine_text}
         resources = hexapla.RouterResources(self.source_parser, list(zip(*sides, strict=True)), texts)
         return hexapla.RouterSettings(
             self.router_learner, self.router_metric and known_name(self.router_metric), resources
@@ -113,8 +114,11 @@ router_options = options.gathered(
     options.file(
         "--parallel", nargs=2, metavar="SOURCE TARGET", help="Router: a larger parallel corpus to learn from."
     ),
-    click.option(
-        "--engine-text", multiple=True, metavar="ENGINE=FILE", help="Router: source text that an engine was trained on."
+    options.files(
+        "--engine-text",
+        type=NamedInput(),
+        metavar="ENGINE=FILE",
+        help="Router: source text that an engine was trained on.",
     ),
 )
 price_option = click.option(
@@ -126,8 +130,8 @@ price_option = click.option(
 )
 
 
-def prices_of(given: Sequence[str], engines: Collection[str]) -> dict[str, float]:
-    """Prices by engine, from the values of --price."""
+def prices_of(given: Sequence[str], engines: Collection[str], configured: Mapping[str, float] = {}) -> dict[str, float]:
+    """Prices by engine, from the values of --price and else as `configured`."""
     prices = {}
     for value in given:
         engine, _, amount = value.rpartition("=")
@@ -138,21 +142,13 @@ def prices_of(given: Sequence[str], engines: Collection[str]) -> dict[str, float
         except ValueError:
             raise InputError(f"--price {value}: '{amount}' is not a number; write it like deepl=25 or 0.5") from None
     others = dict.fromkeys(engines, prices.pop("")) if "" in prices else {}
-    return others | prices
-
-
-def _engine_files(values: Sequence[str]) -> Iterator[tuple[str, Path]]:
-    for value in values:
-        engine, _, path = value.partition("=")
-        if not engine or not path:
-            raise InputError(f"--engine-text {value}: write it as ENGINE=FILE")
-        yield engine, Path(path).expanduser()
+    return {**configured, **others, **prices} if given or any(configured.values()) else {}
 
 
 def _text(path: Path, encoding: str) -> list[str]:
-    from hexapla.formats.lines import read_lines
+    from hexapla.formats.lines import check_holds_lines, read_lines
 
-    lines = read_lines(path, encoding)
+    lines = read_lines(check_holds_lines(path), encoding)
     if not any(map(str.strip, lines)):
         raise InputError(f"{path}: holds no text; give sentences, one a line")
     return lines

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hexapla.core.errors import InputError
-from hexapla.formats.lines import JSON_LINES, TABLES, WORKBOOKS, open_output, suffix_of
+from hexapla.formats.lines import JSON_LINES, TABLES, WORKBOOKS, check_name, open_output, suffix_of
 from hexapla.formats.tables.delimited import read_delimited, write_delimited
 from hexapla.formats.tables.json_lines import read_json_lines, write_json_lines
 from hexapla.formats.tables.table import Row, Table, text_of
@@ -27,8 +27,9 @@ def read_table(path: Path, encoding: str = "utf-8", key: Sequence[str] = ("sourc
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Row], like: Table | None = None) -> None:
-    """Write so that no text runs as a formula. CSV keeps the separator of the table that it is `like`."""
+    """Write so that no text becomes a formula. The rows extend those of the table that it is `like`, if any."""
     suffix = _supported_suffix(path)
+    check_name(path, "table")
     with open_output(path) as stream:
         if suffix == ".xlsx":
             from hexapla.formats.tables.workbook import write_workbook
@@ -38,9 +39,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Row], like: Ta
             write_json_lines(stream, header, rows)
         else:
             separator = ";" if like and like.delimiter == ";" else ","
-            write_delimited(
-                stream, header, rows, separator if suffix == ".csv" else "\t", bool(like and like.for_excel)
-            )
+            write_delimited(stream, header, rows, separator if suffix == ".csv" else "\t", like)
 
 
 def _supported_suffix(path: Path) -> str:

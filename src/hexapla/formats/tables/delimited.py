@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,8 +29,10 @@ from hexapla.formats.tables.table import (
 
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _QUOTED_TSV = re.compile(rf'(?:(?:{_QUOTED.pattern}|[^"\t\n]*+)(?:[\t\n]|\Z))*+')
-# What a spreadsheet would run, behind any apostrophes, so that adding one can always be undone. Numbers are harmless.
-_FORMULA = re.compile(r"""'*+(?![-+]?[\d.,]+\Z)(?:[\t\r]|[\s"]*+[-=+@])""")
+# What a spreadsheet would run, behind any apostrophes, so that adding one can be undone.
+# Numbers are harmless, and so is a quoted word such as '--force'.
+_FORMULA = re.compile(r"""(?!'[-=+@][^\s']*+'(?!\w))'*+(?![-+]?[\d.,]+\Z)(?:[\t\r]|[\s"]*+[-=+@])""")
+_INERT = re.compile(r"[-+@][^(|\[\\]*+")  # it can call no function, program or other file
 
 
 def read_delimited(path: Path, encoding: str, keys: Sequence[str], *, headless: bool = False) -> Table:
@@ -47,15 +49,19 @@ def read_delimited(path: Path, encoding: str, keys: Sequence[str], *, headless: 
     header = [""] * len(top[at][1]) if headless else top[at][1]
     rows = chain(top[at if headless else at + 1 :], rows)
     names = set(map(plain_name, header))
+    escaped: set[str] = set()
     if "hexapla flags" in names or {"engine", "flags"} <= names:  # hexapla wrote this file
-        rows = ((line, [_unguarded(cell) if cell[:1] == "'" else cell for cell in row]) for line, row in rows)
+        rows = ((line, [_unguarded(cell, escaped) if cell[:1] == "'" else cell for cell in row]) for line, row in rows)
     table = make_table(path, header, rows)
-    return table._replace(delimiter=delimiter, for_excel=marked or not is_utf8(encoding))
+    return table._replace(delimiter=delimiter, for_excel=marked or not is_utf8(encoding), escaped=escaped)
 
 
-def write_delimited(stream: BinaryIO, header: Row, rows: Iterable[Row], delimiter: str, for_excel: bool) -> None:
-    out = codecs.getwriter("utf-8-sig" if for_excel else "utf-8")(stream)
-    cells = ([_guarded(text_of(cell)) for cell in row] for row in chain([header], rows))
+def write_delimited(stream: BinaryIO, header: Row, rows: Iterable[Row], delimiter: str, like: Table | None) -> None:
+    out = codecs.getwriter("utf-8-sig" if like and like.for_excel else "utf-8")(stream)
+    escaped = like.escaped if like else None
+    originals = chain([like.header], like.rows) if like and escaped is not None else ()
+    both = zip(chain([header], rows), chain(originals, repeat(())), strict=False)
+    cells = (_guarded_row(row, original, escaped or ()) for row, original in both)
     if delimiter != "\t":
         csv.writer(out, delimiter=delimiter).writerows(cells)
         return
@@ -94,8 +100,21 @@ def _guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _unguarded(quoted: str) -> str:
-    return quoted[1:] if _FORMULA.match(quoted) else quoted
+def _guarded_row(row: Row, original: Row, escaped: Collection[str]) -> list[str]:
+    """What the `original` row held with no apostrophe gets none, and nor does a bullet that follows its example."""
+    texts = list(map(text_of, row))
+    if not any(map(_FORMULA.match, texts)):
+        return texts
+    own = {text for text in map(text_of, original) if text not in escaped and _FORMULA.match(text)}
+    signs = {text[0] for text in own}
+    return [text if text in own or (text[:1] in signs and _INERT.fullmatch(text)) else _guarded(text) for text in texts]
+
+
+def _unguarded(quoted: str, escaped: set[str]) -> str:
+    if not _FORMULA.match(quoted):
+        return quoted
+    escaped.add(quoted[1:])
+    return quoted[1:]
 
 
 def _dialect(path: Path, lines: Iterable[str], keys: Sequence[str]) -> tuple[str, bool]:

@@ -30,6 +30,7 @@ class Table(NamedTuple):
     places: Collection[int]  # for each row, its line or row number in the file
     delimiter: str = ","
     for_excel: bool = False  # whether text written back needs a byte-order mark
+    escaped: Collection[str] | None = None  # of CSV or TSV: the texts whose escaping apostrophe was removed
 
     def column(self, *names: str) -> int | None:
         """The place of the first of these names that the header has, whatever its case and spacing."""

@@ -3,6 +3,8 @@
 import datetime
 import io
 import re
+import tempfile
+import traceback
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
@@ -12,6 +14,7 @@ from typing import Any, BinaryIO
 
 import xlsxwriter
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from hexapla.core import limits
@@ -48,19 +51,35 @@ def read_workbook(path: Path, keys: Sequence[str]) -> Table:
 
 
 def write_workbook(stream: BinaryIO, path: Path, header: Row, rows: Iterable[Row]) -> None:
-    with xlsxwriter.Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        sheet.set_row(0, None, book.add_format({"bold": True}))
-        sheet.set_column(0, len(header) - 1, 40, book.add_format({"text_wrap": True, "valign": "top"}))
-        dates = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
-        for number, row in enumerate(chain([header], rows)):
-            for column, cell in enumerate(row):
-                if _write_cell(sheet, number, column, cell, dates):
-                    raise InputError(
-                        f"{path}, row {number + 1}: Excel holds 32,767 characters in a cell and 1,048,576 rows; "
-                        "write .csv or .jsonl instead"
-                    )
+    """After a failure XlsxWriter deletes none of its files and leaves its archive open, so both are kept apart."""
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory(prefix="hexapla-") as folder:
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "use_zip64": True, "tmpdir": folder})
+        try:
+            _fill(book, path, header, rows)
+            book.close()
+        except BaseException as error:
+            cause = error.args[0] if isinstance(error, FileCreateError) else error
+            traceback.clear_frames(cause.__traceback__)  # closes the archive, while what it writes to is still open
+            if isinstance(cause, OSError):
+                cause.filename = cause.filename or tempfile.gettempdir()
+            raise cause from None
+    stream.write(packed.getbuffer())
+
+
+def _fill(book: Any, path: Path, header: Row, rows: Iterable[Row]) -> None:
+    sheet = book.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    sheet.set_row(0, None, book.add_format({"bold": True}))
+    sheet.set_column(0, len(header) - 1, 40, book.add_format({"text_wrap": True, "valign": "top"}))
+    dates = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
+    for number, row in enumerate(chain([header], rows)):
+        for column, cell in enumerate(row):
+            if _write_cell(sheet, number, column, cell, dates):
+                raise InputError(
+                    f"{path}, row {number + 1}: Excel holds 32,767 characters in a cell and 1,048,576 rows; "
+                    "write .csv or .jsonl instead"
+                )
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Cell, dates: dict[type, Any]) -> Any:

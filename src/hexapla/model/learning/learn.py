@@ -88,6 +88,28 @@ def _without_undone(model: Model, reviews: Feedback) -> Model:
     return _retrain(model, buffer, model.ensemble)[0] if buffer else model
 
 
+def without_reviews(model: Model) -> Model:
+    """Trained again from its corpora alone, or the model itself if it has learned from no review.
+
+    A model that votes with it keeps no evidence to train from, so it is dropped unless it is known to have none.
+    """
+    buffer = ReplayBuffer.unpacked(model.replay_buffer)
+    voters = [one for one in model.ensemble if one.replay_buffer and not _latest_review(one)]
+    if len(voters) < len(model.ensemble):
+        log.warning("A voting model that may hold reviewed text is dropped; add it again with `learn --vote-with`.")
+    if not buffer.latest_review:
+        return model if len(voters) == len(model.ensemble) else _with_ensemble(model, voters)
+    entries = tuple(entry for entry in buffer.entries if not entry.reviewed)
+    left = engines_in(entry.segment for entry in entries)
+    return _retrain(
+        model, ReplayBuffer(buffer.settings, entries, tuple(e for e in buffer.engines if e in left)), voters
+    )[0]
+
+
+def _latest_review(model: Model) -> int:
+    return ReplayBuffer.unpacked(model.replay_buffer).latest_review
+
+
 def _retrain(base: Model, buffer: ReplayBuffer, ensemble: Sequence[Model]) -> tuple[Model, FittedReranker | None]:
     weighted = ((entry.evidence(), entry.weight) for entry in buffer.entries)
     useful = [(segment, weight) for segment, weight in weighted if segment.is_labelled]
@@ -101,9 +123,14 @@ def _retrain(base: Model, buffer: ReplayBuffer, ensemble: Sequence[Model]) -> tu
 
 
 def _with_ensemble(model: Model, others: Sequence[Model]) -> Model:
-    """Only what they need to vote is kept. Under a budget, their votes may make further answers worth asking for."""
+    """They keep only what they need to vote, and whether they learned from reviews.
+
+    Under a budget, their votes may make further answers worth asking for.
+    """
     voting = [one for other in others for one in (other, *other.ensemble)]
-    model = replace(model, ensemble=tuple(replace(one, policy=None, ensemble=(), replay_buffer=b"") for one in voting))
+    marks = (one.replay_buffer and ReplayBuffer(latest_review=_latest_review(one)).packed() for one in voting)
+    bare = (replace(one, policy=None, ensemble=(), replay_buffer=mark) for one, mark in zip(voting, marks, strict=True))
+    model = replace(model, ensemble=tuple(bare))
     return replace(model, policy=model.policy and replace(model.policy, compares=model.compares))
 
 

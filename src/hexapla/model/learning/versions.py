@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from hexapla.core.arguments import checked
 from hexapla.core.errors import InputError
-from hexapla.core.files import Location, write_atomically
+from hexapla.core.files import Location, claimed, write_atomically
 from hexapla.model.file import load_model, save_model, version_of
-from hexapla.model.learning.learn import Update
+from hexapla.model.learning.learn import Update, without_reviews
 from hexapla.model.model import Model
 
 FORMAT_VERSION = 1
@@ -77,9 +77,13 @@ class Versions:
     @checked
     def add(self, update: Update) -> Version:
         """Keep the new version, and put it in use if it passed its trial."""
+        with claimed(self.path):
+            return self._add(update)
+
+    def _add(self, update: Update) -> Version:
         self._keep_present()
         if update.unlearned and not update.took_over:
-            self.add(Update(update.model, update.model, None, 0, update.news[:1]))
+            self._add(Update(update.model, update.model, None, 0, update.news[:1]))
         number = len(self.all) + 1
         save_model(update.candidate, self.file_of(number))
         trial = f"Against the version before: {update.trial}." if update.trial else ""
@@ -96,9 +100,30 @@ class Versions:
         if not (1 <= number <= len(self.all) and self.file_of(number).exists()):
             raise InputError(f"{self.path}: no version {number} is kept; `hexapla learn --list` shows those that are")
         load_model(self.file_of(number))  # a damaged one must not replace a good one
-        self._keep_present()
-        self._write(replace(self._history, waiting=None))
-        self._use(number)
+        with claimed(self.path):
+            self._keep_present()
+            self._write(replace(self._history, waiting=None))
+            self._use(number)
+
+    def forget_reviews(self) -> None:
+        """Rewrite the model file and every kept version without what it learned from reviews."""
+        with claimed(self.path):
+            done: dict[str, Path] = {}  # by the old id, since the file in use is also among the versions
+            for file in filter(Path.exists, (self.path, *sorted(self.folder.glob("*.model")))):
+                if (old := version_of(file)) in done:
+                    _copy(done[old], file)
+                elif (cleaned := without_reviews(model := load_model(file))) is not model:
+                    save_model(cleaned, file)
+                    done[old] = file
+            self.in_use, history = self._read()
+            if history.versions:
+                self._write(self._renamed(history, {old: version_of(file) for old, file in done.items()}))
+
+    def _renamed(self, history: _History, new_ids: dict[str, str]) -> _History:
+        kept = {one.number: version_of(file) for one in history.versions if (file := self.file_of(one.number)).exists()}
+        versions = tuple(replace(one, id=kept.get(one.number, one.id)) for one in history.versions)
+        number, rival = history.waiting or (0, "")
+        return _History(FORMAT_VERSION, versions, history.waiting and (number, new_ids.get(rival, rival)))
 
     def _state(self, version: Version) -> str:
         if version.id == self.in_use:
@@ -150,5 +175,5 @@ class Versions:
 
 
 def _copy(source: Path, target: Path) -> None:
-    with source.open("rb") as original, write_atomically(target) as copy:
+    with source.open("rb") as original, write_atomically(target, private=True) as copy:
         shutil.copyfileobj(original, copy)
