@@ -1,3 +1,4 @@
+import html
 import itertools
 import sqlite3
 import threading
@@ -62,6 +63,42 @@ def test_a_correction_keeps_to_its_formality(tmp_path):
         give(client, "You", formality="more", correction="Sie")
         texts = [translate(client, "You", formality=one)[0]["text"] for one in ("prefer_more", "less", "default")]
     assert texts == ["Sie", "You (polite)", "You (polite)"]
+
+
+def test_a_correction_made_in_a_context_keeps_to_it_and_one_made_in_none_serves_the_rest(tmp_path):
+    def served():
+        return [translate(client, "May", context=context)[0]["text"] for context in ("A month", "A verb", "")]
+
+    with client_of(config_of(tmp_path, scripted("a"))) as client:
+        translate(client, "May", context="A month")
+        card = card_for(client, "a")
+        give(client, "May", context=card["context"], correction="Mai")
+        assert served() == ["Mai", "May (a)", "May (a)"]
+        give(client, "May", correction="Darf")
+        assert served() == ["Mai", "Darf", "Darf"]
+
+
+def test_feedback_without_a_context_finds_the_candidates_served_in_one(client):
+    text = translate(client, "Open", context="A button")[0]["text"]
+    give(client, "Open", candidates=[{"text": text, "good": False}], correction="Öffnen")
+    assert translate(client, "Open")[0]["text"] == "Öffnen"
+
+
+def test_a_correction_is_escaped_for_markup_and_only_for_that(client):
+    give(client, "Salt and pepper", correction="Salz & Pfeffer < Chili")
+    translate(client, "Fish and chips", markup="html")
+    give(client, "Fish and chips", correction="Fisch &amp; Pommes")
+    for markup in ("html", "xml", "text"):
+        texts = [one["text"] for one in translate(client, "Salt and pepper", "Fish and chips", markup=markup)]
+        plain = ["Salz & Pfeffer < Chili", "Fisch & Pommes"]
+        assert texts == (plain if markup == "text" else list(map(html.escape, plain)))
+
+
+def test_a_correction_with_only_the_plural_is_refused(client):
+    plural = "{n, plural, one {# Datei} other {# Dateien}}"
+    source = "{name} has {n, plural, one {# file} other {# files}} in <b>{folder}</b>"
+    give(client, source, 400, correction=plural)
+    give(client, source, correction=f"{{name}} hat {plural} in <b>{{folder}}</b>")
 
 
 def test_a_correction_may_link_to_a_translated_page(client):

@@ -15,6 +15,7 @@ from hexapla.formats.opening import read_corpus
 from hexapla.selection.ratings import Ratings
 from hexapla.store import cases as feedback_cases
 from hexapla.store.cases import CaseStore, review_priority
+from hexapla.store.corrections import Corrections
 from hexapla.store.database import erase
 from hexapla.store.export import write_feedback, write_segments
 from hexapla.store.reviews import FILE, FeedbackStore, read_feedback
@@ -97,6 +98,26 @@ def test_the_file_is_private_and_a_newer_one_is_refused(store, folder):
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(InputError, match="newer hexapla"):
         read_feedback(folder, PAIR)
+
+
+@pytest.mark.parametrize(
+    ("source", "correction", "served"),
+    [
+        ("Press Enter", "Drücke <Eingabe>", "Drücke &lt;Eingabe&gt;"),
+        ("<b>A</b> &amp; B", "<b>A</b> & B&nbsp;C", "<b>A</b> &amp; B\xa0C"),
+        ('<a title="x">A</a>', '<a title="x & y">A</a>', None),
+        ("<b>A</b>", "<b>A", None),
+        ("A", "A\x01", None),
+    ],
+)
+def test_a_correction_is_well_formed_in_xml_or_not_served(store, folder, source, correction, served):
+    store.add(Review(Case(PAIR, source), "a", correction=correction))
+    with closing(Corrections(folder)) as corrections:
+        assert corrections.find([Segment(source, markup="xml"), Segment(source)], PAIR) == [served, correction]
+
+
+def test_looking_for_corrections_makes_no_file(tmp_path):
+    assert (Corrections(tmp_path).find([Segment("A")], PAIR), list(tmp_path.iterdir())) == ([None], [])
 
 
 def test_the_first_format_of_a_review_still_opens(store):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
@@ -23,6 +23,9 @@ class Case(Struct, frozen=True, omit_defaults=True):
     version: str = ""  # of the model that chose
     formality: str = ""  # "more" or "less", if one was asked for
     markup: bool = False
+    context: str = ""  # as the request gave it
+
+    SOURCE_KEY: ClassVar[int] = 32  # the characters of `key` that all contexts share
 
     @classmethod
     def of(cls, pair: LanguagePair, segment: Segment, choice: Choice) -> "Case":
@@ -32,9 +35,9 @@ class Case(Struct, frozen=True, omit_defaults=True):
 
     @property
     def key(self) -> str:
-        """The same for all requests that one correction answers."""
-        asked = f"{canonical_pair(self.pair)} {self.formality} {self.source}"
-        return hashlib.blake2b(asked.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+        """The same for all requests for one source in one context."""
+        source = _digest(f"{canonical_pair(self.pair)} {self.formality} {self.source}", self.SOURCE_KEY)
+        return source + _digest(self.context, 24) if self.context else source
 
     def shortlist(self) -> list[str]:
         """The distinct texts that a reviewer sees: the chosen one and its closest rivals."""
@@ -47,6 +50,14 @@ class Case(Struct, frozen=True, omit_defaults=True):
     def segment(self) -> Segment:
         named = self.named()
         return Segment(self.source, tuple(text for _, text in named), tuple(engine for engine, _ in named))
+
+
+def _digest(text: str, characters: int) -> str:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=characters // 2).hexdigest()
+
+
+def formality_key(formality: str) -> str:
+    return "" if formality == "default" else formality.removeprefix("prefer_")
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):

@@ -19,7 +19,10 @@ from hexapla.gateway.wire import LIBRE_PATHS, error_reply, is_deepl, read_fields
 from hexapla.pipeline.config import GatewaySettings
 
 KEYLESS_PATHS = frozenset({"/health", "/languages", "/frontend/settings"})
+TRANSLATING_PATHS = LIBRE_PATHS | {"/v1/translate"}  # and all of DeepL's
+MONITORING_PATHS = frozenset({"/metrics", "/openapi.json"})  # they hold no text
 SECONDS_FOR_BODY = 30
+_CHALLENGE = {"WWW-Authenticate": 'Basic realm="hexapla", charset="UTF-8"'}
 _SAFETY_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
@@ -34,7 +37,8 @@ class Access:
     def __init__(self, app: ASGIApp, settings: GatewaySettings) -> None:
         self._app, self._settings = app, settings
         self._for_other_pages = CORSMiddleware(app, settings.origins, ("GET", "POST"), ("Authorization",))
-        self._keys = [key.encode() for key in settings.client_keys()]
+        self._review_keys = [key.encode() for key in settings.review_keys()]
+        self._keys = [*self._review_keys, *(key.encode() for key in settings.client_keys())]
         self._allowances: dict[bytes | None, tuple[float, float]] = {}  # by key: requests left, and as of when
         self._in_flight = 0
 
@@ -79,7 +83,7 @@ class Access:
         origin, path = request.headers.get("origin"), request.scope["path"]
         if origin is None or origin.partition("://")[2] == request.headers.get("host"):
             return False
-        if origin in self._settings.origins and (is_deepl(path) or path in LIBRE_PATHS or path == "/v1/translate"):
+        if origin in self._settings.origins and _translates(path):
             return True
         raise HTTPException(403, "This web page may not call the gateway; list it in origins under [gateway]")
 
@@ -103,8 +107,17 @@ class Access:
         given = await _key_in(request) if needs_key else b""
         key = next((key for key in self._keys if hmac.compare_digest(key, given)), None)
         self._count(key)
+        if needs_key and not (_translates(path) or path in MONITORING_PATHS or key in self._review_keys):
+            raise self._review_refusal()
         if needs_key and not key:
             raise _key_refusal(path, given=bool(given))
+
+    def _review_refusal(self) -> HTTPException:
+        """A browser asks for another password only after a 401."""
+        reason = "A client's key only translates, and all else takes a reviewer's key"
+        if self._review_keys:
+            return HTTPException(401, reason, _CHALLENGE)
+        return HTTPException(403, f"{reason}. There is none yet: set {self._settings.review_keys_env}, and start again")
 
     def _count(self, key: bytes | None) -> None:
         """A token bucket that holds one second's worth. All requests with no valid key share one."""
@@ -118,6 +131,10 @@ class Access:
         self._allowances[key] = left - 1, now
 
 
+def _translates(path: str) -> bool:
+    return is_deepl(path) or path in TRANSLATING_PATHS
+
+
 def _key_refusal(path: str, *, given: bool) -> HTTPException:
     """With the status that each protocol's clients expect."""
     message = "The API key is wrong" if given else "An API key is required"
@@ -125,7 +142,7 @@ def _key_refusal(path: str, *, given: bool) -> HTTPException:
         return HTTPException(403, message)
     if path in LIBRE_PATHS:
         return HTTPException(403 if given else 400, message)
-    return HTTPException(401, message, {"WWW-Authenticate": 'Basic realm="hexapla", charset="UTF-8"'})
+    return HTTPException(401, message, _CHALLENGE)
 
 
 async def _key_in(request: Request) -> bytes:

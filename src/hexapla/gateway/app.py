@@ -64,11 +64,12 @@ SECONDS_TO_FINISH = 30  # for open requests, at shutdown
 
 
 def listen(host: str, port: int, settings: GatewaySettings) -> socket.socket:
-    keys = settings.client_keys()
+    keys = [*settings.client_keys(), *settings.review_keys()]
     if not is_loopback(host) and min(map(len, keys), default=0) < SHORTEST_KEY:
         raise InputError(
             f"Other machines can reach {host}, so clients need keys. Put one or more in the environment variable "
-            f"{settings.keys_env}, separated by commas, each of {SHORTEST_KEY} characters or more"
+            f"{settings.keys_env}, and reviewers' in {settings.review_keys_env}, separated by commas, each of "
+            f"{SHORTEST_KEY} characters or more"
         )
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)

@@ -82,6 +82,11 @@ class CaseStore:
         query = "SELECT content FROM cases WHERE key = ? ORDER BY seen DESC"
         return [_CASE.decode(content) for (content,) in self._store.rows(query, key)]
 
+    def in_any_context(self, key: str) -> list[Case]:
+        """The cases of the source whose `key` has no context: its own first, and then the newest."""
+        query = "SELECT content FROM cases WHERE key BETWEEN ?1 AND ?1 || 'z' ORDER BY key != ?1, seen DESC LIMIT 1000"
+        return [_CASE.decode(content) for (content,) in self._store.rows(query, key)]
+
     def pairs(self) -> list[str]:
         """The busiest first."""
         return [pair for (pair,) in self._store.rows("SELECT pair FROM cases GROUP BY pair ORDER BY count(*) DESC")]

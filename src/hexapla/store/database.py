@@ -9,8 +9,6 @@ from pathlib import Path
 
 from hexapla.core.errors import InputError
 
-_CURE = "if the file is damaged, move it away and a new one is made"
-
 
 def open_database(path: Path, steps: Sequence[str], *, durable: bool = False) -> sqlite3.Connection:
     """Open or create a file. `steps[n]` is the SQL that takes version n to n + 1: add steps, and never change one.
@@ -25,9 +23,10 @@ def open_database(path: Path, steps: Sequence[str], *, durable: bool = False) ->
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
         connection.execute("PRAGMA temp_store = MEMORY")  # no text goes to a file in another folder
+        _version(connection)  # the first read makes the side files, for which the disk may have no room later
     except sqlite3.Error as error:
         connection.close()
-        raise InputError(f"{path}: {error}; {_CURE}") from error
+        raise InputError(f"{path}: {_explained(error)}") from error
     return connection
 
 
@@ -37,7 +36,20 @@ def naming_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        raise OSError(errno.EIO, f"{error}; {_CURE}", str(path)) from error
+        raise OSError(errno.EIO, _explained(error), str(path)) from error
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Whether that may be behind an error. Where its side files cannot grow, SQLite says only "disk I/O error"."""
+    if isinstance(error, sqlite3.Error):
+        return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+    no_room = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return no_room or bool(error and is_disk_full(error.__cause__))
+
+
+def _explained(error: sqlite3.Error) -> str:
+    damaged = "if the file is damaged, move it away and a new one is made"
+    return f"{error}; {'free some space if the disk is full' if is_disk_full(error) else damaged}"
 
 
 def erase(path: Path) -> None:

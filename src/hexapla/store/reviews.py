@@ -1,5 +1,6 @@
 """Reviews and corrections. Each is on disk before it is acknowledged."""
 
+import errno
 import sqlite3
 import threading
 import time
@@ -11,10 +12,11 @@ from typing import Any
 import msgspec
 
 from hexapla.core.arguments import checked
+from hexapla.core.errors import InputError
 from hexapla.core.feedback import Case, Feedback, Review
 from hexapla.core.files import Location
 from hexapla.core.languages import LanguagePair, canonical_pair, parse_pair
-from hexapla.store.database import naming_faults, open_database
+from hexapla.store.database import is_disk_full, naming_faults, open_database
 
 FILE = "feedback.sqlite"
 STEPS = (
@@ -62,12 +64,28 @@ class FeedbackStore:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
-        self._connection = open_database(self._path, STEPS, durable=True)
         self._lock = threading.RLock()
+        self._opened: sqlite3.Connection | None = None
+        try:
+            self.rows("SELECT 1")
+        except OSError as error:  # a gateway starts on a full disk too, and each use tries again
+            if not is_disk_full(error):
+                raise
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        try:
+            self._opened = self._opened or open_database(self._path, STEPS, durable=True)
+        except InputError as error:
+            if is_disk_full(error):
+                raise OSError(errno.ENOSPC, "the disk is full; free some space", str(self._path)) from error
+            raise
+        return self._opened
 
     def close(self) -> None:
         with self._lock:
-            self._connection.close()
+            if self._opened:
+                self._opened.close()
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._lock, naming_faults(self._path):
@@ -108,14 +126,17 @@ class FeedbackStore:
         return None
 
     def correction(self, case: Case) -> str | None:
-        return self.corrections([case.key]).get(case.key)
+        """The one that is served: of the case's own context, or else of none."""
+        found = self.corrections(keys := [case.key, case.key[: Case.SOURCE_KEY]])
+        return next((found[key].correction for key in keys if key in found), None)
 
-    def corrections(self, keys: Iterable[str]) -> dict[str, str]:
-        """The newest for each of these cases' keys that has one."""
+    def corrections(self, keys: Iterable[str]) -> dict[str, Review]:
+        """For each of these cases' keys that has one, the newest review with a correction."""
         query = """
-            SELECT key, correction FROM reviews WHERE key IN (SELECT value FROM json_each(?))
+            SELECT key, review FROM reviews WHERE key IN (SELECT value FROM json_each(?))
             AND correction IS NOT NULL ORDER BY number"""
-        return dict(self.rows(query, msgspec.json.encode(list(keys)).decode()))
+        newest = dict(self.rows(query, msgspec.json.encode(list(keys)).decode()))
+        return {key: _REVIEW.decode(content) for key, content in newest.items()}
 
     def reviews(self, pair: str) -> dict[int, Review]:
         """By number, oldest first. Here and below, `pair` is as `canonical_pair` writes it."""

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
 
@@ -13,31 +13,32 @@ from starlette.exceptions import HTTPException
 
 from hexapla.core.console import log
 from hexapla.core.errors import InputError
-from hexapla.core.feedback import MOST_SHOWN, Case
+from hexapla.core.feedback import MOST_SHOWN, Case, formality_key
 from hexapla.core.languages import LanguagePair, canonical_pair
-from hexapla.gateway.review.queue import ReviewQueue, formality_key
+from hexapla.core.segment import Context, Segment
+from hexapla.gateway.review.queue import ReviewQueue
 from hexapla.gateway.review.routes import Backend, routes
 from hexapla.gateway.review.status import GatewayState
 from hexapla.gateway.service import ClientRequest, Gateway, Served
 from hexapla.pipeline.options import PREFERRING, Options, spaced_like
 from hexapla.store.cases import CaseStore, DailyCount, today
+from hexapla.store.corrections import Corrections
 from hexapla.store.reviews import FeedbackStore
+from hexapla.text.codes.markup import mask_protected
 
 
 def traffic_routes(gateway: Gateway) -> APIRouter:
     """From here on the gateway records its traffic and serves corrections."""
     store = gateway.closing.enter_context(closing(FeedbackStore(gateway.config.data)))
-    reader = gateway.closing.enter_context(closing(FeedbackStore(gateway.config.data)))  # never waits for a write
+    reader = gateway.closing.enter_context(closing(Corrections(gateway.config.data)))  # never waits for a write
     backend = _Traffic(gateway, ReviewQueue(store, CaseStore(store)))
     gateway.closing.callback(backend.recorder.flush)
     gateway.recorders.append(backend.recorder)
 
     def corrections(pair: LanguagePair, request: ClientRequest) -> dict[str, str]:
-        keys = {
-            text: Case(pair, text.strip(), formality=formality_key(request.formality)).key for text in request.texts
-        }
-        found = reader.corrections(keys.values())
-        return {text: spaced_like(text, found[key]) for text, key in keys.items() if key in found}
+        segments = [Segment(text, context=Context(request.context), markup=request.markup) for text in request.texts]
+        found = zip(request.texts, reader.find(segments, pair, request.formality), strict=True)
+        return {text: spaced_like(text, correction) for text, correction in found if correction}
 
     @asynccontextmanager
     async def recording(_: object) -> AsyncIterator[None]:
@@ -61,7 +62,10 @@ class _Traffic(Backend):
     def __init__(self, gateway: Gateway, queue: ReviewQueue) -> None:
         super().__init__(queue, self._prose_tags)
         self._gateway = gateway
-        self.recorder = Recorder(queue.cases, keep_text=gateway.config.gateway.record)
+        self.unstored = {name for name, engine in gateway.config.engines.items() if not engine.cache}
+        keep_text = gateway.config.gateway.record and gateway.translator._caching
+        self._storable = gateway.config.engines.keys() - self.unstored if keep_text else set()
+        self.recorder = Recorder(queue.cases, self._storable)
 
     def _prose_tags(self, pair: LanguagePair) -> Sequence[str]:
         model = self._gateway.pairs.setup(pair).options.model
@@ -76,12 +80,17 @@ class _Traffic(Backend):
             serving = self._gateway.translator.jobs(case.pair, self._options(case))
         except InputError:
             return False
-        return not case.markup and len(case.shortlist()) < MOST_SHOWN and not {*serving} <= {*case.engines}
+        return (
+            not case.markup
+            and len(case.shortlist()) < MOST_SHOWN
+            and bool(self._storable.intersection(serving).difference(case.engines))
+        )
 
     async def widened(self, case: Case) -> Case:
-        unasked = [name for name in self._gateway.config.engines if name not in case.engines]
+        unasked = sorted(self._storable.difference(case.engines))
         options = self._options(case, unasked)
-        [segment] = await self._gateway.translator.fetch_async([case.source], case.pair, options)
+        asked = Segment(case.source, context=Context(case.context))
+        [segment] = await self._gateway.translator.fetch_async([asked], case.pair, options)
         if not segment.texts:
             raise HTTPException(502, "No other engine answered; the gateway's log says why")
         texts, engines = map(str.strip, segment.texts), map(str, segment.engines)
@@ -109,8 +118,9 @@ MOST_WAITING = 5_000  # requests, should the disk stall
 class Recorder:
     """Traffic on its way to the store. A request only leaves it in a buffer, and never waits for the disk."""
 
-    def __init__(self, cases: CaseStore, *, keep_text: bool) -> None:
-        self._cases, self._keep_text = cases, keep_text
+    def __init__(self, cases: CaseStore, engines: Collection[str]) -> None:
+        """Only the answers of these `engines` are kept. Those of all are counted."""
+        self._cases, self._engines = cases, engines
         self._waiting: deque[Sequence[Served]] = deque(maxlen=MOST_WAITING)
         self._lock = threading.Lock()
         self._failing = False
@@ -132,24 +142,33 @@ class Recorder:
                 self._write(answers)
 
     def _write(self, answers: list[Served]) -> None:
-        kept = answers[-TEXTS_A_WRITE:] if self._keep_text else []
+        kept = answers[-TEXTS_A_WRITE:] if self._engines else []
         try:
-            self._cases.add([_case(served) for served in kept if not served.corrected], _daily_counts(answers))
+            self._cases.add(filter(None, (_case(served, self._engines) for served in kept)), _daily_counts(answers))
             self._failing = False
-        except (OSError, UnicodeError) as error:  # translation goes on, and so does the next write
+        except (OSError, InputError, UnicodeError) as error:  # translation goes on, and so does the next write
             if not self._failing:
-                reason = error.strerror if isinstance(error, OSError) else "a text is not valid Unicode"
+                reason = "a text is not valid Unicode" if isinstance(error, UnicodeError) else error
                 log.warning(f"Some traffic could not be stored for review: {reason}")
             self._failing = True
 
 
-def _case(served: Served) -> Case:
+def _case(served: Served, engines: Collection[str]) -> Case | None:
+    """None if no engine's answer may be kept, or if the client had a part of the text hidden from engines."""
     case, request = Case.of(served.pair, served.result.segment, served.result.choice), served.request
+    kept = {name: text for name, text in zip(case.engines, case.texts, strict=True) if name in engines}
+    if not kept or mask_protected(case.source, request.markup, request.ignore_tags):
+        return None
+    is_whole = len(kept) == len(case.texts)  # else a fused text may hold words of the others
     return replace(
         case,
+        texts=tuple(kept.values()),
+        engines=tuple(kept),
+        chosen=case.chosen if is_whole or case.chosen in kept.values() else "",
         version=served.setup.version,
         formality=formality_key(request.formality),
         markup=request.markup != "text",
+        context=request.context.strip(),
     )
 
 

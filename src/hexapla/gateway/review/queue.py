@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pydantic import BaseModel, Field, StringConstraints
 
 from hexapla.core.errors import InputError
-from hexapla.core.feedback import MOST_SHOWN, Case, Review, Verdict
+from hexapla.core.feedback import MOST_SHOWN, Case, Review, Verdict, formality_key
 from hexapla.core.languages import LanguagePair, is_right_to_left, parse_tag
 from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.engines.engine import Formality
@@ -36,10 +36,11 @@ class Subject(BaseModel, extra="forbid"):
     source: str = Field(examples=["en"])
     target: str = Field(examples=["de", "pt-BR"])
     formality: Formality = Field("default", description="As it was asked for in translating.")
+    context: Text = Field("", description="Likewise. A correction with a context is served only in that one.")
 
     def case(self) -> Case:
         pair = LanguagePair(parse_tag(self.source), parse_tag(self.target))
-        return Case(pair, self.text.strip(), formality=formality_key(self.formality))
+        return Case(pair, self.text.strip(), formality=formality_key(self.formality), context=self.context.strip())
 
 
 class Submission(Subject):
@@ -63,14 +64,10 @@ class Submission(Subject):
         for case in (*stored, self.case()):
             named = all((one.engine, one.text.strip()) in case.named() for one in self.candidates if one.engine)
             if named and {*texts} <= {*case.texts, case.chosen, corrected}:
-                return case
+                return replace(case, context=self.context.strip())
         if len(engines) < len(texts):
             raise InputError("These candidates are not stored for this source, or no longer; name each one's engine")
         return replace(self.case(), texts=tuple(texts), engines=tuple(engines))
-
-
-def formality_key(formality: Formality) -> str:
-    return "" if formality == "default" else formality.removeprefix("prefer_")
 
 
 def _check(review: Review, prose: Sequence[str]) -> None:
@@ -83,9 +80,12 @@ def _check(review: Review, prose: Sequence[str]) -> None:
         raise InputError("One rank alone says nothing; rank at least two candidates")
     if review.correction == "":
         raise InputError("The correction is empty; write the translation, or leave the correction out")
-    for kind in damaged_codes(source, review.correction or source, prose):
+    for kind in damaged_codes(
+        source, review.correction or source, prose, markup="html" if review.case.markup else "text"
+    ):
         if kind != "url":  # a person may well link to a translated page
-            raise InputError(f"The correction loses, adds or changes a {kind}; keep each as the source has it")
+            code = f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
+            raise InputError(f"The correction loses, adds or changes {code}; keep each as the source has it")
     if not (review.correction or review.screens() or any(verdict.good is not None for verdict in verdicts)):
         raise InputError("Nothing is judged yet; pick the better, rank, mark or correct")
 
@@ -111,6 +111,7 @@ class Card(BaseModel):
     source: DisplayLanguage
     target: DisplayLanguage
     formality: str
+    context: str
     candidates: list[str]
     correction: str | None = None  # a draft, after an undo
     more: bool = False  # further engines can be asked
@@ -121,7 +122,15 @@ class Card(BaseModel):
         random.SystemRandom().shuffle(texts)
         source, target = map(DisplayLanguage.of, case.pair)
         formality = case.formality or "default"
-        return cls(key=case.key, text=case.source, source=source, target=target, formality=formality, candidates=texts)
+        return cls(
+            key=case.key,
+            text=case.source,
+            source=source,
+            target=target,
+            formality=formality,
+            context=case.context,
+            candidates=texts,
+        )
 
 
 class _Hold(NamedTuple):
@@ -150,4 +159,5 @@ class ReviewQueue:
 
     def take(self, submission: Submission, prose: Sequence[str] = ()) -> int:
         bare = submission.case()
-        return self.store.add(submission.review(self.cases.with_key(bare.key), self.store.correction(bare), prose))
+        stored = self.cases.with_key(bare.key) if bare.context else self.cases.in_any_context(bare.key)
+        return self.store.add(submission.review(stored, self.store.correction(bare), prose))

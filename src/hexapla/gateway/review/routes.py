@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Path
@@ -24,6 +24,8 @@ _POLICY = "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-
 
 class Backend:
     """What stands behind the pages. This one has no engines; a gateway's does more."""
+
+    unstored: Collection[str] = ()  # the engines whose answers must be kept nowhere
 
     def __init__(self, queue: ReviewQueue, prose_tags: Callable[[LanguagePair], Sequence[str]]) -> None:
         self.queue, self.prose_tags = queue, prose_tags
@@ -73,6 +75,8 @@ def _api(backend: Backend) -> APIRouter:
     @router.post("")
     def give_feedback(submission: Submission) -> Receipt:
         """Judge or correct a translation. Once this is answered, the feedback is on disk."""
+        if barred := [one.engine for one in submission.candidates if one.engine in backend.unstored]:
+            raise HTTPException(400, f"{barred[0]} has cache = false, so its answers are not stored; leave it out")
         backend.catch_up()
         return Receipt(number=backend.queue.take(submission, backend.prose_tags(submission.case().pair)))
 

@@ -38,7 +38,9 @@ function say(text = "", className = "") {
 }
 
 const sitting = () => ({ reviewer: reviewer.value, pair: pairs.value || localStorage.pair || null, skipped });
-const subject = () => ({ text: card.text, source: card.source.tag, target: card.target.tag, formality: card.formality });
+const subject = () => ({
+  text: card.text, source: card.source.tag, target: card.target.tag, formality: card.formality, context: card.context,
+});
 const written = (node, tongue) => Object.assign(node, { lang: tongue.tag, dir: tongue.direction });
 
 async function take(path) {
@@ -62,7 +64,8 @@ function show(next) {
   editor.hidden = true;
   if (!card) return;
   const manner = { more: ", formal", less: ", informal" }[card.formality] ?? "";
-  byId("about").textContent = `From ${card.source.tag} into ${card.target.tag}${manner}`;
+  const context = card.context && `. Context: ${card.context}`;
+  byId("about").textContent = `From ${card.source.tag} into ${card.target.tag}${manner}${context}`;
   written(byId("source"), card.source).textContent = card.text;
   written(correction, card.target);
   verdicts = card.candidates.map((text) => ({ text }));
