@@ -96,6 +96,7 @@ def test_the_users_own_patterns_and_names_are_hidden_and_must_be_kept():
 def test_arguments_that_change_places_are_numbered_and_a_damaged_answer_shows_its_damage():
     protected = Protected("%s of %s", "text")
     assert protected.restore("<x2/> no <x1/>") == "%2$s no %1$s"
+    assert Protected("%,d of %s, %<a>d", "text").restore("<x3/> <x2/> <x1/>") == "%<a>d %2$s %1$,d"
     assert protected.restore("<x1/> de <x7/> <x1/>") == "%s de <x7/> %s"
 
 

@@ -21,7 +21,7 @@ _CHARSETS = {"Hans": ("gb2312", "big5"), "Hant": ("big5", "gb2312")}  # its own,
 _TWO_SCRIPTS = {"az", "bs", "kk", "ku", "mn", "pa", "sr", "uz"}  # either will do, unless the tag names one
 _IDENTIFIER_CODES = {"nb": "no", "fil": "tl", "iw": "he", "in": "id"}
 _MOST_CHARACTERS, _FEWEST_LETTERS, _FEWEST_IN_OTHER_SCRIPT = 400, 10, 4
-_LEAST_ODDS = 30  # of the likeliest language against the one asked for
+_LEAST_ODDS, _LEAST_ODDS_OF_TWO = 30, 80  # of the likeliest language against the target; two words say less
 _SHARED, _WITNESSES = 0.4, 3  # so much of a text's words, in so many other candidates
 
 
@@ -30,7 +30,7 @@ def is_in_other_language(source: str, text: str, others: Sequence[str], target: 
     text = text[:_MOST_CHARACTERS]
     if primary(target) == "zh" and _is_other_chinese(source, text, script_of(target)):
         return True
-    if others and _is_borne_out(text, others):
+    if others and _is_borne_out(source, text, others):
         return False
     known = set(_WORD.findall(source.casefold()))
     words = [word for word in _WORD.findall(without_codes(text)) if word.casefold() not in known]
@@ -46,18 +46,22 @@ def is_in_other_language(source: str, text: str, others: Sequence[str], target: 
         return False
     chances = language_probabilities(wording)
     code = _IDENTIFIER_CODES.get(primary(target), primary(target))
-    return max(chances.values()) > _LEAST_ODDS ** (1 if len(words) > 2 or han else 1.3) * chances.get(code, 1)
+    return max(chances.values()) > (_LEAST_ODDS if len(words) > 2 or han else _LEAST_ODDS_OF_TWO) * chances.get(code, 1)
 
 
 def script_of(tag: str) -> str:
     return str(_in_full(tag).script or "")
 
 
-def _is_borne_out(text: str, others: Sequence[str]) -> bool:
-    pieces = set if not text.isascii() and _HAN.search(text) else lambda one: set(one.casefold().split())
-    own, wanted = pieces(text), min(len(others), _WITNESSES)
+def _is_borne_out(source: str, text: str, others: Sequence[str]) -> bool:
+    pieces = set if not text.isascii() and _HAN.search(text) else _words
+    own, wanted = pieces(text) - pieces(source[:_MOST_CHARACTERS]), min(len(others), _WITNESSES)
     alike = (other for other in others if len(own & pieces(other[:_MOST_CHARACTERS])) >= _SHARED * len(own))
     return len(list(islice(alike, wanted))) == wanted
+
+
+def _words(text: str) -> set[str]:
+    return set(text.casefold().split())
 
 
 def _lacks_script(text: str, wording: str, target: str) -> bool:

@@ -24,6 +24,10 @@ def is_cut_off(source: str, text: str, peers: Sequence[str]) -> bool:
     size, whole = _size(text), _size(source)
     if not peers:
         return size < 0.25 * whole and whole >= 40
+    shortest = min(map(len, peers))
+    lacks_words = len(text) < 0.6 * shortest and (shortest - len(text)) * size >= 12 * len(text)
+    if lacks_words and whole >= 20 and size < 0.9 * whole and not _ENDS_SENTENCE.search(text[-10:]):
+        return True
     if _ENDS_SENTENCE.search(source[-10:]) and (text.rstrip()[-1].isalnum() or text.rstrip()[-1] in ",，、"):
         return size < 0.75 * whole and whole - size >= 12
     lost_much = whole - size >= 25 or bool(_EMOJI.search(source) and not _EMOJI.search(text))

@@ -1,6 +1,7 @@
 """Numbers that were changed or lost, however each language writes them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import product
@@ -59,10 +60,21 @@ def _is_changed(source: str, text: str) -> bool:
     missing = _unmatched(list(set(wanted).difference(found)), found + times, context)
     if any(_significant_digits(number) > 2 for number in missing):
         return not _HAN_NUMERALS.search(text)
+    if _swaps_one(wanted, found, context):
+        return True
     strange = _unmatched(found, wanted, context) if missing else []
     # Among several numbers, one language often spells a single digit that the other writes as a figure.
     gaps = product(set(map(len, missing)), set(map(len, strange)))
-    return any(len(wanted) == len(found) == 1 or (abs(lost - new) < 3 and min(lost, new) > 1) for lost, new in gaps)
+    return any(len(wanted) == len(found) == 1 or (abs(one - other) < 3 and min(one, other) > 1) for one, other in gaps)
+
+
+def _swaps_one(wanted: list[str], found: list[str], context: str) -> bool:
+    """One figure for another, of its length or in its place, and all the rest as they were."""
+    lost, new = list(Counter(wanted) - Counter(found)), list(Counter(found) - Counter(wanted))
+    if not (len(lost) == len(new) == 1 and len(wanted) == len(found)):
+        return False
+    alike = len(lost[0]) == len(new[0]) or (lost[0], new[0]) in zip(wanted, found, strict=True)
+    return alike and bool(_unmatched(lost, new, context) and _unmatched(new, lost, context))
 
 
 def _written_out(compound: re.Match[str]) -> str:

@@ -36,7 +36,7 @@ VOID_TAG = re.compile(r'(<img hexapla="\d{1,6}")\s*/?>')
 _LOOSE_TAG = re.compile(r"< ?/? ?[gx]\d+ ?/? ?>", re.IGNORECASE)
 _EMPTY_PAIR = re.compile(r"<(x\d+)></\1>")
 _LITERAL_TAG = re.compile(r"<(/?)(\w[\w:.-]*)(?:\s[^<>]*)?(?<!/)>")
-_TAKES_NEXT_ARGUMENT = re.compile(r"%[-+ #'\d.*]*(?!m)[a-zA-Z@<]|\{(?:[:!][^{}]*)?\}")
+_TAKES_NEXT_ARGUMENT = re.compile(r"%[-+ #',\d.*]*(?:(?![mn])[a-zA-Z@]|<PRI)|\{(?:[:!][^{}]*)?\}|^~(?![%&])")
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 

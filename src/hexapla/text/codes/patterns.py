@@ -42,7 +42,7 @@ _LITERALS = (
     LINK_START,
     _TARGET,
     r"(?<![\w-])--(?:\[no-\])?[a-z0-9][a-z0-9-]{0,60}(?<!-)",
-    r"(?<![^\s\[(|'\"`])-[A-Za-z](?![\w'-])",
+    r"(?<![^\s\[(|'\"`])-[A-Za-z](?!'?[\w\u00c0-\u024f-])",
     r"(?<![^\s\[(='\"`])(?:~|\.\.?)?/[a-z.][\w.-]{1,60}(?:/[\w.-]{1,60}){0,20}/?(?<!\.)",
     r"\b[A-Z]:\\[\w.\\-]{1,200}(?<!\.)",
     r"\\(?:u[0-9A-Fa-f]{4}|[nrt])",
@@ -51,10 +51,11 @@ _LITERALS = (
     rf"(?<![\w./-])(?:[\w-]{{1,60}}\.){{1,4}}(?:{_SUFFIXES})\b",
     r"(?<![\w.])[a-z_]\w{1,60}(?:\.\w{1,60}){0,5}\(\)",
     r"(?<![\w.])(?:[a-z]{2,30}\.){0,3}[a-z]{2,30}(?:[A-Z][a-z]{1,30}){1,9}\b",  # camelCase
-    r"(?<![\w<\[])_{,2}[a-z][a-z0-9]{,60}(?:_[A-Za-z0-9]{1,60}){1,12}_{,2}|\b__[a-z]{1,30}__\b",
+    r"(?<![\w<\[])(?![a-z]{,2}_[a-z]+\b)_{,2}[a-z][a-z0-9]{,60}(?:_[A-Za-z0-9]{1,60}+){1,12}+_{,2}(?! \.\.\.| \[)",
+    r"\b__[a-z]{1,30}__\b",
     r"\b[A-Z][A-Z0-9]{,60}(?:_[A-Z0-9]{1,60}){2,12}\b",
 )
-# Engines do not get these either, but a person may translate them: PAGE_WIDTH, <job_spec>, date formats, sample paths.
+# Engines do not get these either, but a person may translate them: PAGE_WIDTH, <job_spec>, hi_dden, dates, paths.
 _DOUBTFUL = (
     r"(?<!\w)_{,2}[A-Za-z][A-Za-z0-9]{,60}(?:_[A-Za-z0-9]{1,60}){1,12}",
     r"(?<![\d%])%[-_:]?[A-Za-z](?![a-z])",
