@@ -57,3 +57,9 @@ def test_apostrophes_go_by_language():
 def test_a_text_past_the_limit_is_refused():
     with pytest.raises(InputError, match="limit of 10,000"):
         meteor(["a " * 10_001], ["a"], "es")
+
+
+def test_a_word_repeated_past_the_window_scores_as_with_a_full_search():
+    """The figures are those of a search with no window."""
+    assert meteor(["a " * 1000], ["a " * 500 + "b"], "es").score == pytest.approx(73.7784096887)
+    assert meteor(["a " * 10_000], ["a " * 10_000], "es").score == 100

@@ -54,7 +54,7 @@ _FUNCTION_WORDS_BY_KIND = (
 FUNCTION_WORDS = frozenset(" ".join(_FUNCTION_WORDS_BY_KIND).split())
 
 
-MOST_WORDS = 10_000  # in one text: aligning takes time and memory for each pair of words
+MOST_WORDS = 10_000  # in one text
 
 
 class Meteor(Metric):
@@ -105,7 +105,9 @@ class Meteor(Metric):
         encoded = [word.encode(errors="backslashreplace") for word in spellings]
         stems = Stemmer.Stemmer(algorithm, 0).stemWords(encoded) if algorithm else encoded
         senses = list(map(self._wordnet.senses, spellings)) if self._wordnet else [[]] * len(spellings)
-        return Vocabulary(_numbers(stems), _numbers(chain.from_iterable(senses)), bounds_of(map(len, senses)))
+        # The word's number, its stem's bytes and its synsets' names: no two stages share a key.
+        keys = [[number, stem, *dict.fromkeys(senses[number])] for number, stem in enumerate(stems)]
+        return Vocabulary(_numbers(chain.from_iterable(keys)), bounds_of(map(len, keys)))
 
     def _pair_statistics(self, batch: MetricBatch, tokens: Tokens, weights: Floats, links: Ints) -> Floats:
         lengths, count = tokens.counts(), len(batch.pair_outputs)
@@ -145,6 +147,6 @@ def _numbered(tokens: Tokens) -> tuple[list[str], Ints]:
     return chosen.strings()[0], words
 
 
-def _numbers(names: Iterable[str | bytes]) -> Ints:
-    numbers: dict[str | bytes, int] = {}
+def _numbers(names: Iterable[object]) -> Ints:
+    numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)

@@ -140,13 +140,15 @@ def tune_word_penalty(
 _KNOWN_SPREAD, _LENGTH_SPREAD, _PRIOR_SCALE = 0.05, 0.012, 0.3
 _MOST_SPREADS = 3
 _SHRINKAGE = 50  # with this many segments, the signs count half
+MOST_COMPARED = 100  # engines: finding copies among them takes time for each pair
 
 
 def untrained_consensus(segments: Sequence[Segment]) -> Consensus:
     names, batch = voters_in(segments), Batch(segments)
     if not names:
         return Consensus(Voters(names, *np.zeros((2, 1, 1))), _default_weights(5))
-    voters = count_votes(batch, names)
+    uncompared = Voters(names, np.zeros((0, 0)), np.zeros((0, 0)), np.ones(len(names)))
+    voters = count_votes(batch, names) if len(names) <= MOST_COMPARED else uncompared
     signs = _quality_signs(batch, voters.votes(batch), len(names)) * len(segments) / (len(segments) + _SHRINKAGE)
     word_length = (len(batch.characters.keys) + 5) / (len(batch.words.keys) + 1)
     return Consensus(replace(voters, priors=np.exp(_PRIOR_SCALE * signs).round(6)), _default_weights(word_length))

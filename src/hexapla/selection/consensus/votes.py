@@ -30,7 +30,10 @@ class Votes(NamedTuple):
 
 
 class Voters(Struct, frozen=True, dict=True, eq=False):
-    """Sums over the training segments, so that batches can be weighted and added. The reference is the last voter."""
+    """Sums over the training segments, so that batches can be weighted and added. The reference is the last voter.
+
+    With `priors`, the sums may be empty: no two voters were compared, and none counts as a copy.
+    """
 
     names: tuple[str, ...]
     shared: Floats  # [voter, voter]: how many word n-grams both had
@@ -38,7 +41,8 @@ class Voters(Struct, frozen=True, dict=True, eq=False):
     priors: Floats | None = None  # each voter's weight where there are no references
 
     def __post_init__(self) -> None:
-        if not self.shared.shape == self.exposure.shape == (len(self.names) + 1,) * 2:
+        size = 0 if self.priors is not None and not self.shared.size else len(self.names) + 1
+        if not self.shared.shape == self.exposure.shape == (size, size):
             raise ValueError("the engines' counts do not fit their names")
 
     def plus(self, other: "Voters", times: float = 1) -> "Voters":
@@ -61,10 +65,13 @@ class Voters(Struct, frozen=True, dict=True, eq=False):
     def _for_engines(self) -> Callable[..., Floats]:
         return lru_cache(4096)(self._weigh)
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.names) if not self.exposure.size or self.exposure[at, at] > 0}
+
     def _weigh(self, engines: EngineNames, filled: tuple[bool, ...] | None) -> Floats:
         """The fields of `Votes` for one set of engines, as rows."""
-        places = {name: at for at, name in enumerate(self.names) if self.exposure[at, at] > 0}
-        voters = np.array([places.get(name, -1) for name in voter_names(engines)], np.int64)
+        voters = np.array([self._places.get(name, -1) for name in voter_names(engines)], np.int64)
         non_empty = np.array(filled or [True] * len(engines), bool)
         present, members, sizes = np.unique(voters[non_empty & (voters >= 0)], return_inverse=True, return_counts=True)
         weights = np.ones((2, len(engines))) * non_empty
@@ -75,10 +82,12 @@ class Voters(Struct, frozen=True, dict=True, eq=False):
         return np.vstack([weights, voters])
 
     def _solve(self, present: Ints) -> tuple[Floats, Floats]:
-        rates = self.shared / np.maximum(self.exposure, 1e-9)
-        overlap, matches = rates[np.ix_(present, present)], rates[present, -1]
-        own = overlap.diagonal() + 1e-9
+        if self.priors is not None and not self.shared.size:
+            return self.priors[present] / self.priors[present].sum(), np.ones(len(present))
         seen = self.exposure[np.ix_(present, present)]
+        overlap = self.shared[np.ix_(present, present)] / np.maximum(seen, 1e-9)
+        matches = self.shared[present, -1] / np.maximum(self.exposure[present, -1], 1e-9)
+        own = overlap.diagonal() + 1e-9
         similarity = overlap / np.sqrt(np.outer(own, own)) * seen / (seen + 10)  # a few equal lines do not make a copy
         similarity = np.maximum(np.minimum(similarity, 1), np.eye(len(present)))
         overlap = np.where(seen > 0, overlap, 0.5 * own.mean())
@@ -137,7 +146,7 @@ def _non_negative_least_squares(overlap: Floats, matches: Floats, weights: Float
         for voter in range(len(weights)):
             step = max(matches[voter] / overlap[voter, voter], -weights[voter])
             weights[voter] += step
-            for other in range(len(weights)):
+            for other in range(len(weights) if step else 0):
                 matches[other] -= step * overlap[other, voter]
 
 
