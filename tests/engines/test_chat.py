@@ -1,4 +1,7 @@
+import asyncio
+
 import pytest
+from support.engines import scripted
 
 from hexapla.engines.engine import EngineError, Job
 from hexapla.engines.openai import messages_for, translation_in
@@ -65,3 +68,70 @@ def test_the_users_text_is_data_and_cannot_close_its_tag():
     assert "Use formal address" in system
     assert not any(part in system for part in ("Ignore", "A menu", "olá"))
     assert user == f"<context0>A menu</context0>\n<glossary0>hi = olá</glossary0>\n<source0>{text}</source0>"
+
+
+def through_engine(reply, source="Good day", job=JOB):
+    """As any type of engine's answer, and as a chat model's, bare and in its tags."""
+    found = [reply, *(translation_in(one, source, job) for one in (reply, f"<translation>{reply}</translation>"))]
+    engine = scripted("a", lambda _: found.pop())
+    answers = asyncio.run(engine.answer_batch([source] * 3, job)).texts
+    return {answer if isinstance(answer, str) else None for answer in answers}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Guten Tag<|im_end|>",
+        "<|im_start|>assistant\nGuten Tag<|im_end|>\n<|endoftext|>",
+        "<|start_header_id|>assistant<|end_header_id|>\n\nGuten Tag<|eot_id|>",
+        "<start_of_turn>model\nGuten Tag<end_of_turn><eos>",
+        "<|channel|>final<|message|>Guten Tag<|return|>",
+        "Guten Tag<｜end▁of▁sentence｜>",
+        "<s> [/INST] Guten Tag</s>",
+        "Guten Tag [end of text]",
+        "Guten Tag\n\nHinweis: Das ist förmlich.",
+        "Guten Tag\n（注：これは丁寧です）",
+        "Guten Tag\n\n---\n**Note**: formal",
+        "Guten Tag\nLet me know if you need more!",
+    ],
+)
+def test_control_tokens_and_notes_are_removed(reply):
+    assert through_engine(reply) == {"Guten Tag"}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Guten Tag<|im_end|><|im_start|>user\nDanke",
+        "<|channel|>analysis<|message|>Easy.<|end|><|start|>assistant<|channel|>final<|message|>Guten Tag",
+        "Guten Tag (Note: this is formal)",
+        "Guten Tag [Anmerkung des Übersetzers: förmlich]",
+        "Guten Tag. Note: this is formal.",
+        "Guten Tag. I hope this helps!",
+    ],
+)
+def test_where_they_cannot_be_told_from_the_translation_it_fails(reply):
+    assert through_engine(reply) == {None}
+
+
+@pytest.mark.parametrize(
+    ("source", "reply"),
+    [
+        ("Stop at <|im_end|>", "Halte bei <|im_end|>"),
+        ('<s class="old">Ten</s>', '<s class="old">Zehn</s>'),
+        ("Slow (note: very)", "Langsam (Hinweis: sehr)"),
+        ("Slow (for example, a disk)", "Langsam (Beispiel: eine Platte)"),
+        ("Open at 5 pm", "Geöffnet (ab 17:00)"),
+        ("Name: A, age: 3", "Name: A,\nAlter: 3"),
+        ("Grade: good", "Note: gut"),
+    ],
+)
+def test_what_only_looks_like_them_is_kept(source, reply):
+    assert reply in through_engine(reply, source) <= {reply, None}
+    assert translation_in(f"<translation>{reply}</translation>", source, JOB) == reply
+
+
+@pytest.mark.parametrize("filler", ["\n", " \n", "\nNote", "<|a|>", "(a", " ", "<"])
+def test_a_huge_reply_takes_no_quadratic_time(filler):
+    """At this size that would take hours."""
+    assert through_engine(f"Guten{filler * 300_000}Tag", f"Good<{' ' * 90_000}day\nto you")

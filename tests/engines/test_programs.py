@@ -1,5 +1,7 @@
 """Engines that are programs on this machine: any command, and real Apertium."""
 
+import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -62,6 +64,52 @@ def test_a_hanging_command_is_ended_with_its_children(tmp_path):
     for child in (tmp_path / "children").read_text().split():
         state = Path(f"/proc/{child}/stat")
         assert not state.exists() or state.read_text().split()[2] == "Z"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupted_run_ends_its_programs(tmp_path, number):
+    script = "sleep 600 & echo $$ $! > begun; mv begun children; wait"
+    (tmp_path / "hexapla.toml").write_text(f"[engines.a]\ntype = 'command'\ncommand = ['sh', '-c', '{script}']")
+    (tmp_path / "in.txt").write_text("One\n")
+    command = [sys.executable, "-m", "hexapla", "translate", "in.txt", "--lang", "en-de", "-o", "out.txt"]
+    number = getattr(signal, number)
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as run:
+        while run.poll() is None and not (tmp_path / "children").exists():
+            time.sleep(0.05)
+        run.send_signal(number)
+        assert run.wait(60)
+    time.sleep(0.1)
+    for child in (tmp_path / "children").read_text().split():
+        state = Path(f"/proc/{child}/stat")
+        assert not state.exists() or state.read_text().split()[2] == "Z"
+
+
+def test_a_program_that_never_stops_writing_is_ended(tmp_path):
+    assert "wrote more than 16,777,216 bytes" in translate(tmp_path, Command(command=("yes",)), ["One"])[0]
+    noisy = python("for _ in range(50): sys.stderr.write('x' * 2**20)\nprint('Uno')")
+    assert translate(tmp_path, noisy, ["One"]) == ["Uno"]
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "content"),
+    [
+        (("./mt",), "mt", "#!/bin/sh\necho WORD"),
+        (("sh", "mt"), "mt", "echo WORD"),
+        (("sh", "-c", "cat | sh mt.sh"), "mt.sh", "echo WORD"),
+        ((sys.executable, "-SBm", "mt"), "mt.py", "print('WORD')"),
+        (("sed", "--file=to-{target}.txt"), "to-es.txt", "s/One/WORD/"),
+    ],
+)
+def test_the_answers_of_an_edited_script_are_not_served(tmp_path, command, name, content):
+    engine, answers = Command(command=command), []
+    engine.folder = tmp_path
+    with Translator(config_of(tmp_path, it=engine)) as translator:
+        for word in ("Uno", "Primero", "Uno"):
+            (tmp_path / name).write_text(content.replace("WORD", word))
+            (tmp_path / name).chmod(0o700)
+            answers += translator.translate(["One"], "en-es")[0].segment.texts
+        assert (answers, translator.calls) == (["Uno", "Primero", "Uno"], {"it": 2})
 
 
 def test_a_missing_program_is_named(tmp_path):

@@ -89,6 +89,15 @@ def test_deepl_is_told_what_cannot_be_honoured(client, options, message):
         client.translate_text("The dog", **{"source_lang": "EN", "target_lang": "ES"} | options)
 
 
+def test_deepls_bare_portuguese_is_european_and_any_model_type_will_do(url):
+    def ask(**fields):
+        headers = {"Authorization": f"DeepL-Auth-Key {KEY}"}
+        return httpx.post(f"{url}/v2/translate", data={"text": "Dog", "source_lang": "EN"} | fields, headers=headers)
+
+    assert "en:pt-PT" in ask(target_lang="PT").json()["message"]
+    assert ask(target_lang="ES", model_type="latency_optimized").status_code == 200
+
+
 def test_deepl_may_spell_out_its_default_for_html(client):
     options = {"source_lang": "EN", "target_lang": "ES", "tag_handling": "html", "split_sentences": "nonewlines"}
     assert client.translate_text("<p>The dog</p>", **options).text == "<p>El perro</p>"

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from hexapla.store.spending import MonthlySpending, Spending
+from hexapla.store.spending import Caps, MonthlySpending, Spending
 
 
 def granted(spending, *amounts):
@@ -56,3 +56,18 @@ def test_a_month_adds_up_its_days_and_a_refund_from_the_month_before_is_no_credi
     with closing(MonthlySpending(tmp_path, 10)) as spending:
         assert [add(1, 1, 4, 100), add(1, 31, 3, 50)] == [(4, 100), (7, 150)]
         assert [add(2, 1, -2), add(2, 1, -1), add(2, 1, 5)] == [(0, 0), (0, 0), (5, 0)]
+
+
+def test_a_call_that_spans_two_months_gives_nothing_back_to_the_second(tmp_path, monkeypatch):
+    with closing(MonthlySpending(tmp_path, 10)) as spending:
+        asyncio.run(spending.reserve(8))
+        monkeypatch.setattr("hexapla.store.spending._month", lambda: "2999-01")
+        spending.add(5)
+        spending.settle(8, 1)
+        assert spending.spent == 5
+
+
+def test_what_one_cap_refuses_is_not_counted_under_another(tmp_path):
+    with closing(MonthlySpending(tmp_path, 5)) as month:
+        assert granted(Caps(run := Spending(8), month), 4, 4, 1) == [True, False, True]
+        assert (run.spent, run.reached, month.spent, month.reached) == (5, False, 5, True)

@@ -34,21 +34,35 @@ def as_html_parser_would(text):
 def deepl(request, server):
     require(request.headers["Authorization"] == f"DeepL-Auth-Key {KEY}", 403, {"message": "Forbidden"})
     body = request.body
-    if request.path == "/v2/glossaries":
-        if not body:
-            return {"glossaries": server.glossaries}
-        require(all(line.count("\t") == 1 for line in body["entries"].split("\n")), 400, {"message": "Bad entries"})
-        server.glossaries.append({**body, "glossary_id": f"id{len(server.glossaries)}"})
-        return server.glossaries[-1]
+    if request.path.startswith("/v3/glossaries"):
+        return deepl_glossaries(request, server.glossaries)
     require(request.path == "/v2/translate", 404, {"message": "Not found"})
     require(request.size <= 128 * 1024, 413, {"message": "Request too large"})
     require(len(body["text"]) <= 50, 400, {"message": "Too many texts"})
     require(body.get("source_lang", "EN") in ("EN", "DE", "PT", "ZH"), 400, {"message": "Bad source_lang"})
-    targets = ("DE", "ES", "EN-GB", "EN-US", "PT-BR", "PT-PT", "ZH-HANS", "ZH-HANT", "NB")
+    targets = ("DE", "DE-CH", "ES", "EN-GB", "EN-US", "PT-BR", "PT-PT", "ZH-HANS", "ZH-HANT", "NB")
     require(body["target_lang"] in targets, 400, {"message": "Value for 'target_lang' not supported."})
     require("source_lang" in body or "glossary_id" not in body, 400, {"message": "A glossary needs source_lang"})
+    if "glossary_id" in body:
+        [stored] = [one for one in server.glossaries if one["glossary_id"] == body["glossary_id"]]
+        request.terms = stored["entries"][f"{body['source_lang']}-{body['target_lang'][:2]}".lower()]
     texts = [f"{text} [{body['target_lang']}]" for text in body["text"]]
     return {"translations": [{"text": text, "detected_source_language": "EN"} for text in texts]}
+
+
+def deepl_glossaries(request, glossaries):
+    """Of a free account, which holds one."""
+    if request.method == "GET":
+        return {"glossaries": glossaries}
+    if request.method == "POST":
+        require(not glossaries, 456, {"message": "Too many glossaries"})
+        glossaries.append({"glossary_id": "id0", "entries": {}})
+    [stored] = [one for one in glossaries if request.method == "POST" or one["glossary_id"] in request.path]
+    stored["name"] = request.body.get("name") or stored["name"]
+    for one in [request.body] if request.method == "PUT" else request.body.get("dictionaries", ()):
+        require(all(line.count("\t") == 1 for line in one["entries"].split("\n")), 400, {"message": "Bad entries"})
+        stored["entries"][f"{one['source_lang']}-{one['target_lang']}"] = one["entries"]
+    return stored
 
 
 def google(request, server):
@@ -100,6 +114,9 @@ def openai(request, server):
     for name in ("max_tokens", "temperature") if request.body["model"] == "reasoner" else ():
         error = {"message": f"Unsupported parameter: '{name}'", "param": name, "code": "unsupported_parameter"}
         require(name not in request.body, 400, {"error": error})
+    if request.body["model"] == "claude":
+        error = {"message": "`temperature` is deprecated for this model.", "type": "invalid_request_error"}
+        require("temperature" not in request.body, 400, {"error": error})
     text = re.search(r"<source>(.*)</source>", request.body["messages"][-1]["content"], re.DOTALL)[1]
     return completion(f"<translation>{text} [de]</translation>")
 
@@ -114,7 +131,7 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self):
         data, address = self.rfile.read(int(self.headers.get("Content-Length", 0))), urlsplit(self.path)
         request = SimpleNamespace(path=address.path, query=dict(parse_qsl(address.query)), headers=self.headers)
-        request.body, request.size = data and json.loads(data), len(data)
+        request.method, request.body, request.size = self.command, data and json.loads(data), len(data)
         self.server.requests.append(request)
         try:
             if self.server.script:
@@ -128,9 +145,10 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        self.close_connection = self.server.cuts(request)
+        self.wfile.write(content[: len(content) // 2] if self.close_connection else content)
 
-    do_GET = do_POST = answer  # noqa: N815
+    do_GET = do_POST = do_PUT = do_PATCH = answer  # noqa: N815
 
     def log_message(self, *arguments):
         pass
@@ -138,10 +156,14 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def stand_in(name):
-    """A server with `url`, the `requests` it got, the `statuses` it gave, and a `script` of replies to give first."""
+    """A server with `url`, the `requests` it got, the `statuses` it gave, and a `script` of replies to give first.
+
+    `cuts` says of a request whether its reply breaks off halfway.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.service, server.url = SERVICES[name], f"http://127.0.0.1:{server.server_port}"
         server.requests, server.statuses, server.script, server.glossaries = [], [], [], []
+        server.cuts = lambda request: False
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

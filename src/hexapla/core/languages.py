@@ -72,21 +72,33 @@ class LanguageCodes(NamedTuple):
 
     special: Mapping[str, str] = {}
     any_variant: bool = False  # the engine is given every tag as it is
+    shortened: bool = False  # likewise, but with no region that says nothing: de for de-DE
 
     def target(self, tag: str) -> str | None:
         if self.any_variant:
             return tag
-        return self._special(tag) or (primary(tag) if same_variant(tag, primary(tag)) else None)
+        unusual = tag if self.shortened else None
+        return self._special(tag) or (primary(tag) if same_variant(tag, primary(tag)) else unusual)
 
     def source(self, tag: str) -> str:
-        if self.any_variant:
-            return tag
-        # The region is dropped but the script is kept, since zh-TW is not written like zh.
-        return self._special(f"{primary(tag)}-{_in_full(tag).script}") or primary(tag)
+        return tag if self.any_variant else self._special(_without_region(tag)) or primary(tag)
 
     def _special(self, tag: str) -> str | None:
         alike = (code for variant, code in self.special.items() if same_variant(tag, variant))
         return self.special.get(tag) or next(alike, None)
+
+
+def own_code(codes: Mapping[str, str], tag: str, *, is_source: bool = False) -> str | None:
+    """From a user's table, where en also serves en-US, and as a source en-GB. pt = "pt-PT" says nothing of pt-BR."""
+    wanted = (tag, _without_region(tag)) if is_source and codes else (tag,)
+    alike = (code for one in wanted for named, code in codes.items() if same_variant(one, named))
+    fitting = (code for code in alike if not ("-" in code and LANGUAGE_TAG.fullmatch(code)) or same_variant(code, tag))
+    return codes.get(tag) or next(fitting, None)
+
+
+def _without_region(tag: str) -> str:
+    """The script is kept, since zh-TW is not written like zh."""
+    return f"{primary(tag)}-{_in_full(tag).script}"
 
 
 @lru_cache(1024)
@@ -98,7 +110,7 @@ def _language(tag: str) -> Any:
 
 @lru_cache(1024)
 def _in_full(tag: str) -> Any:
-    return _language(tag).maximize()
+    return _language(tag).prefer_macrolanguage().maximize()  # kmr is ku, and cmn is zh
 
 
 def same_variant(one: str, other: str) -> bool:
@@ -184,8 +196,13 @@ def three_letter_code(tag: str) -> str:
     return str(_language(tag).to_alpha3()) if _language(tag).is_valid() else tag
 
 
+def script_of(tag: str) -> str:
+    """The tag's own script or the language's usual one, by ISO 15924: Cyrl for sr, Latn for sr-Latn."""
+    return str(_in_full(tag).script)
+
+
 def is_right_to_left(tag: str) -> bool:
-    return _in_full(tag).script in _RIGHT_TO_LEFT
+    return script_of(tag) in _RIGHT_TO_LEFT
 
 
 def locale_of(tag: str) -> "Locale | None":

@@ -4,8 +4,9 @@ import re
 import subprocess
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
-from hexapla.core.languages import LanguagePair, covers, primary, short_code
+from hexapla.core.languages import LanguagePair, covers, own_code, primary, short_code
 from hexapla.engines.command import run_program
 from hexapla.engines.engine import Engine, Job
 from hexapla.engines.service import Count, EngineError, Reply
@@ -40,12 +41,15 @@ class Apertium(Engine, kw_only=True):
     def known_pairs(self) -> list[LanguagePair]:
         return super().known_pairs() or list(self._modes)
 
+    def files(self) -> list[Path]:
+        return sorted((self.folder / self.directory).glob("*.bin")) if self.directory else []
+
     def codes_for(self, pair: LanguagePair) -> tuple[str, str]:
         self.check_listed(pair)
         if not self._modes:
             raise EngineError("no Apertium pair is installed; install one, such as the package apertium-eng-spa")
         modes = {known: codes for known, codes in self._modes.items() if known.source == primary(pair.source)}
-        if code := self.codes.get(pair.target):
+        if code := own_code(self.codes, pair.target):
             found = [codes for codes in modes.values() if codes[1] == code]
         else:  # an exact entry first: en-US has a mode of its own
             found = [codes for known, codes in modes.items() if known.target == pair.target]

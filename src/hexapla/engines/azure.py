@@ -28,8 +28,9 @@ class Azure(WebService, Engine, kw_only=True):
 
     takes: ClassVar[frozenset[Capability]] = frozenset({"detection"})
     known_codes: ClassVar[LanguageCodes] = LanguageCodes(
-        {tag: tag for tag in ("zh-Hans", "zh-Hant", "sr-Cyrl", "sr-Latn", "mn-Cyrl", "fr-CA")}
-        | {"pt-PT": "pt-pt", "no": "nb", "tl": "fil"}
+        {tag: tag for tag in ("zh-Hans", "zh-Hant", "sr-Cyrl", "sr-Latn", "mn-Cyrl", "mn-Mong", "iu-Latn", "fr-CA")}
+        | {"pt-PT": "pt-pt", "no": "nb", "tl": "fil", "fa-AF": "prs", "hmn": "mww", "kok": "gom"}
+        | {"lg": "lug", "rn": "run", "ny": "nya", "ku": "kmr", "ckb": "ku", "ku-Arab": "ku"}  # its ku is Sorani
     )
     most_texts: ClassVar[int] = 1_000
     most_size: ClassVar[int] = 50_000

@@ -3,20 +3,27 @@
 import asyncio
 import os
 import re
+import shutil
 import signal
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
+from functools import partial
+from glob import glob
+from itertools import islice, pairwise
 from pathlib import Path
 from subprocess import PIPE, Popen
-from typing import Annotated, ClassVar
+from typing import IO, Annotated, ClassVar, cast
 
 from msgspec import Meta
 
 from hexapla.core.languages import LanguageCodes
+from hexapla.core.limits import REPLY_BYTES
 from hexapla.engines.engine import Engine, Job
 from hexapla.engines.service import EngineError, Recovery, Reply
+
+_SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".rb", ".js", ".mjs", ".ts", ".lua", ".php", ".awk", ".sed", ".jar")
 
 
 class Command(Engine, kw_only=True):
@@ -30,34 +37,93 @@ class Command(Engine, kw_only=True):
         output = await run_program(command, "".join(f"{line}\n" for line in asked.lines), self.folder)
         return Reply(asked.rejoined(output.removesuffix("\n").split("\n")))
 
+    def files(self) -> Iterator[Path]:
+        """The program, unless it is an installed binary; files among its arguments; scripts that a shell line names."""
+        program = self.command[0]
+        found = self.folder / program if os.path.dirname(program) else Path(shutil.which(program) or program)  # noqa: PTH120
+        if found.is_relative_to(self.folder) or _is_script(found):
+            yield found
+        for before, argument in pairwise(self.command):
+            name = (
+                f"{argument.replace('.', '/')}.py"
+                if re.fullmatch("-[A-Za-z]*m", before)
+                else argument.rpartition("=")[2]
+            )
+            yield from self._named(name)
+            words = re.findall(r"""[^\s'";|&<>()]+""", argument)
+            yield from filter(_is_script, (self.folder / word for word in words if word != argument))
+
+    def _named(self, name: str) -> list[Path]:
+        """For any languages, where a file's name has a place for them. A log changes with every call."""
+        if name.endswith(".log"):
+            return []
+        pattern = re.sub(r"\{(?:source|target)\}", "*", name) if Path(name).suffix else name
+        found = [name] if pattern == name else glob(pattern, root_dir=self.folder)  # noqa: PTH207  (it may be absolute)
+        return [self.folder / one for one in sorted(found)]
+
+
+def _is_script(path: Path) -> bool:
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return path.suffix in _SCRIPT_SUFFIXES or file.read(2) == b"#!"
+    return False
+
 
 async def run_program(command: Sequence[str], text: str, folder: Path, name: str = "") -> str:
-    """Its output. When its time is up, it is ended with all its children."""
+    """Its output. If its time is up, it writes too much or the run is interrupted, it ends with all its children."""
     name = name or command[0]
     # Not the event loop's subprocesses: uvloop gives them sockets, which scripts cannot open as /dev/stdin.
     try:
         process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=folder, start_new_session=True)
     except OSError as error:
         raise EngineError(f"cannot run {command[0]}: {error.strerror}", Recovery.STOP) from None
-    thread = ThreadPoolExecutor(1)  # its own, so that programs that hang cannot use up a shared pool
+    threads = ThreadPoolExecutor(3)  # its own, so that programs that hang cannot use up a shared pool
     try:
-        output, complaint = await asyncio.shield(asyncio.wrap_future(thread.submit(process.communicate, text.encode())))
-    except asyncio.CancelledError:
-        with suppress(ProcessLookupError):
-            if hasattr(os, "killpg"):
-                os.killpg(process.pid, signal.SIGKILL)
-            else:
-                process.kill()
+        threads.submit(_feed, process, text.encode())
+        ending = threads.submit(_last_words, process)
+        output = await asyncio.shield(asyncio.wrap_future(threads.submit(_output, process)))
+        if len(output) > REPLY_BYTES:
+            raise EngineError(f"{name} wrote more than {REPLY_BYTES:,} bytes", billed=True)
+        complaint = await asyncio.shield(asyncio.wrap_future(ending))
+    except BaseException:
+        _kill(process)
         raise
     finally:
-        thread.shutdown(wait=False)
+        threads.shutdown(wait=False)
     if process.returncode:
         detail = complaint[-2000:].decode(errors="replace")
-        raise EngineError(f"{name} ended with status {process.returncode}", detail=detail)
+        raise EngineError(f"{name} ended with status {process.returncode}", detail=detail, billed=True)
     try:
         return output.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise EngineError(f"{name} did not write UTF-8") from None
+        raise EngineError(f"{name} did not write UTF-8", billed=True) from None
+
+
+def _feed(process: Popen[bytes], text: bytes) -> None:
+    with suppress(OSError), cast(IO[bytes], process.stdin) as pipe:  # a program need not read it all
+        pipe.write(text)
+
+
+def _output(process: Popen[bytes]) -> bytes:
+    with cast(IO[bytes], process.stdout) as pipe:
+        return pipe.read(REPLY_BYTES + 1)
+
+
+def _last_words(process: Popen[bytes]) -> bytes:
+    """The end of its standard error, once it has exited."""
+    with cast(IO[bytes], process.stderr) as pipe:
+        last = deque(iter(partial(pipe.read, 2**16), b""), maxlen=2)
+    process.wait()
+    return b"".join(last)
+
+
+def _kill(process: Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # macOS gives the second for a group that has exited
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
 
 
 # Programs disagree on what ends a line, so none of these is ever sent.
@@ -76,7 +142,7 @@ class LineSplitter:
         """The texts with their lines replaced by these. A text that lost a line fails as a whole."""
         if len(answers) != len(self.lines):
             detail = f"{len(answers)} for {len(self.lines)}"
-            raise EngineError("it must write one line for each line that it reads", detail=detail)
+            raise EngineError("it must write one line for each line that it reads", detail=detail, billed=True)
         rest = iter(answers)
         return [_filled(parts, list(islice(rest, len(parts) // 2))) for parts in self._parts]
 

@@ -1,20 +1,18 @@
 """DeepL's API, version 2."""
 
-import asyncio
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, TypeVar
 
-import msgspec
 from msgspec import Struct
 
-from hexapla.core.console import log
 from hexapla.core.languages import LanguageCodes, LanguagePair, primary
+from hexapla.engines.deepl_glossary import StoredGlossary
 from hexapla.engines.engine import Capability, Engine, Job
-from hexapla.engines.service import EngineError, Price, Recovery, Reply
+from hexapla.engines.service import Price, Reply
 from hexapla.engines.web import WebService
 
+T = TypeVar("T")
 CONTEXT_CHARACTERS = 4_000  # at up to six bytes each, these fit in what `most_size` leaves of the body's 128 KiB
 
 
@@ -26,23 +24,18 @@ class _Translations(Struct):
     translations: list[_Translation]
 
 
-class _Glossary(Struct):
-    glossary_id: str
-    name: str
-
-
-class _Glossaries(Struct):
-    glossaries: list[_Glossary]
-
-
 class DeepL(WebService, Engine, kw_only=True):
     key_env: str = "DEEPL_AUTH_KEY"
     price: Price = 25
     glossary_id: str = ""  # of a glossary that the account has; it replaces the uploaded one
+    model_type: Literal["prefer_quality_optimized", "quality_optimized", "latency_optimized"] = (
+        "prefer_quality_optimized"
+    )
 
     takes: ClassVar[frozenset[Capability]] = frozenset({"detection", "formality", "context", "glossary"})
     known_codes: ClassVar[LanguageCodes] = LanguageCodes(
-        {tag: tag for tag in ("en-US", "en-GB", "pt-BR", "pt-PT", "es-419", "zh-Hans", "zh-Hant")} | {"no": "nb"}
+        {tag: tag for tag in ("en-US", "en-GB", "pt-BR", "pt-PT", "es-419", "de-CH", "fr-CA", "zh-Hans", "zh-Hant")}
+        | {"no": "nb", "fil": "tl", "ku": "kmr", "ku-Arab": "ckb", "kok": "gom"}
     )
     most_texts: ClassVar[int] = 50
     most_size: ClassVar[int] = 100 * 1024
@@ -55,61 +48,33 @@ class DeepL(WebService, Engine, kw_only=True):
         return {456: 402, 529: 429}.get(status, status)
 
     async def translate(self, texts: Sequence[str], job: Job) -> Reply:
+        if self.glossary_id or not (job.source and job.glossary):
+            return await self._translate(texts, job, self.glossary_id)
+        async with self._stored.holding(job) as glossary_id:
+            return await self._translate(texts, job, glossary_id)
+
+    async def close(self) -> None:
+        self.__dict__.pop("_stored", None)
+        await super().close()
+
+    async def _translate(self, texts: Sequence[str], job: Job, glossary_id: str) -> Reply:
         optional = {
             "source_lang": job.source,
             "context": job.context[:CONTEXT_CHARACTERS],
             "formality": job.formality != "default" and job.formality,
             "tag_handling": job.markup != "text" and job.markup,
-            "glossary_id": job.source and (self.glossary_id or await self._glossary_for(job)),
+            "glossary_id": job.source and glossary_id,
         }
-        body = {"text": texts, "target_lang": job.target, **{name: value for name, value in optional.items() if value}}
-        reply = await self.request(self._url("translate"), body, _Translations, self._headers())
+        body = {"text": texts, "target_lang": job.target, "model_type": self.model_type}
+        body |= {name: value for name, value in optional.items() if value}
+        reply = await self._call("POST", "v2/translate", body, _Translations)
         return Reply([translation.text for translation in reply.translations])
 
-    async def close(self) -> None:
-        self.__dict__.pop("_uploading", None)
-        await super().close()
-
-    def _url(self, path: str) -> str:
+    async def _call(self, method: str, path: str, body: Any, shape: type[T]) -> T:
         usual = "https://api-free.deepl.com" if self.key().endswith(":fx") else "https://api.deepl.com"
-        return f"{self.url or usual}/v2/{path}"
-
-    def _headers(self) -> dict[str, str]:
-        return {"Authorization": f"DeepL-Auth-Key {self.key()}"}
+        headers = {"Authorization": f"DeepL-Auth-Key {self.key()}"}
+        return await self.request(f"{self.url or usual}/{path}", body, shape, headers, method)
 
     @cached_property
-    def _uploading(self) -> asyncio.Lock:
-        return asyncio.Lock()
-
-    @cached_property
-    def _glossary_ids(self) -> dict[str, str]:
-        return {}
-
-    async def _glossary_for(self, job: Job) -> str:
-        """DeepL takes terms only as a stored glossary. It is named after its content, and so uploaded once."""
-        if not job.glossary:
-            return ""
-        entries = {" ".join(source.split()): " ".join(target.split()) for source, target in sorted(job.glossary)}
-        body = {
-            "source_lang": job.source.lower(),
-            "target_lang": primary(job.target),
-            "entries": "\n".join(map("\t".join, entries.items())),
-            "entries_format": "tsv",
-        }
-        name = f"hexapla-{hashlib.sha256(msgspec.json.encode(body)).hexdigest()[:16]}"
-        async with self._uploading:
-            if name not in self._glossary_ids:
-                self._glossary_ids[name] = await self._find_or_upload(name, body)
-        return self._glossary_ids[name]
-
-    async def _find_or_upload(self, name: str, body: dict[str, Any]) -> str:
-        url = self._url("glossaries")
-        try:
-            stored = (await self.request(url, None, _Glossaries, self._headers())).glossaries
-            found = next((glossary for glossary in stored if glossary.name == name), None)
-            return (found or await self.request(url, {"name": name, **body}, _Glossary, self._headers())).glossary_id
-        except EngineError as error:
-            if error.then in (Recovery.RETRY, Recovery.WAIT):
-                raise
-            log.warning(f"DeepL did not store the glossary, so only the guard enforces it: {error.reason}")
-            return ""
+    def _stored(self) -> StoredGlossary:
+        return StoredGlossary(self._call)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import ClassVar, Literal, NamedTuple
 
-from hexapla.core.languages import LanguageCodes, LanguagePair
+from hexapla.core.languages import LanguageCodes, LanguagePair, own_code
 from hexapla.core.segment import Markup
+from hexapla.engines.replies import cleaned
 from hexapla.engines.service import EngineError, Reply, Service
 from hexapla.text.codes.markup import repair_markup
 
@@ -40,12 +41,9 @@ class Engine(Service, kw_only=True):
 
     async def answer_batch(self, inputs: Sequence[str], job: Job) -> Reply:
         reply = await self.translate(inputs, job)
-        if job.markup == "text" or len(reply.texts) != len(inputs):
+        if len(reply.texts) != len(inputs):
             return reply
-        pairs = zip(reply.texts, inputs, strict=True)
-        return reply._replace(
-            texts=[repair_markup(one, source) if isinstance(one, str) else one for one, source in pairs]
-        )
+        return reply._replace(texts=[_tidy(*pair, job) for pair in zip(reply.texts, inputs, strict=True)])
 
     def probe_for(self, job: Job) -> tuple[str, Job]:
         """An engine may refuse a pair, a markup or a formality as a whole."""
@@ -54,7 +52,12 @@ class Engine(Service, kw_only=True):
     def codes_for(self, pair: LanguagePair) -> tuple[str, str]:
         """Its own codes for the pair. Raises `EngineError` rather than pass one variant off as another."""
         self.check_listed(pair)
-        target = self.codes.get(pair.target) or self.known_codes.target(pair.target)
+        target = own_code(self.codes, pair.target) or self.known_codes.target(pair.target)
         if target is None:
             raise EngineError(f'it has no {pair.target}; name a code to use, as codes = {{{pair.target} = "..."}}')
-        return self.codes.get(pair.source) or self.known_codes.source(pair.source), target
+        return own_code(self.codes, pair.source, is_source=True) or self.known_codes.source(pair.source), target
+
+
+def _tidy(answer: str | EngineError, source: str, job: Job) -> str | EngineError:
+    answer = cleaned(answer, source, job.target) if isinstance(answer, str) else answer
+    return repair_markup(answer, source) if isinstance(answer, str) and job.markup != "text" else answer

@@ -31,6 +31,7 @@ class Google(WebService, Engine, kw_only=True):
     takes: ClassVar[frozenset[Capability]] = frozenset({"detection"})
     known_codes: ClassVar[LanguageCodes] = LanguageCodes(
         {"zh-Hans": "zh-CN", "zh-Hant": "zh-TW", "pt-PT": "pt-PT", "fr-CA": "fr-CA", "nb": "no", "fil": "tl"}
+        | {"kmr": "ku", "ku-Arab": "ckb", "kok": "gom"}
     )
     most_texts: ClassVar[int] = 128
     most_size: ClassVar[int] = 99_000

@@ -1,9 +1,11 @@
 """A local sequence-to-sequence model from Hugging Face, such as OPUS-MT, NLLB or T5. It uses a GPU if there is one."""
 
 import asyncio
+import re
 import threading
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
 from hexapla.core.errors import InputError, import_extra
@@ -24,12 +26,23 @@ class HuggingFace(Engine, kw_only=True):
     concurrency: Count = 1
     timeout: Seconds = 600  # the first call also downloads the model
 
-    known_codes: ClassVar[LanguageCodes] = LanguageCodes(any_variant=True)
+    known_codes: ClassVar[LanguageCodes] = LanguageCodes(shortened=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.pairs:  # a model does not say which languages it knows, and would answer in the wrong one
             raise ValueError('say what the model translates, as pairs = ["en-de"]')
+
+    def files(self) -> list[Path]:
+        return sorted((self.folder / self.model).glob("*"))
+
+    def fingerprint(self) -> bytes:
+        return self._first_fingerprint
+
+    @cached_property
+    def _first_fingerprint(self) -> bytes:
+        """The model is loaded once, so a later change to its folder changes no answer."""
+        return super().fingerprint()
 
     @cached_property
     def _lock(self) -> threading.Lock:
@@ -61,6 +74,9 @@ class HuggingFace(Engine, kw_only=True):
         tokenizer, model = self._loaded
         language = _choose_languages(tokenizer, job)
         prefix = self.prefix.replace("{source}", job.source).replace("{target}", job.target)
+        for token in re.findall(r"<2\S+>|>>\S+<<", prefix):  # as MADLAD and OPUS-MT are told the target
+            if tokenizer.convert_tokens_to_ids(token) == tokenizer.unk_token_id:
+                raise EngineError(f"the model has no token {token}; name its own code in codes", Recovery.STOP)
         inputs = tokenizer([prefix + line for line in lines], return_tensors="pt", padding=True, verbose=False)
         if (length := inputs.input_ids.shape[1]) > MOST_TOKENS:
             raise EngineError(f"a line is longer than the model's {MOST_TOKENS} tokens; split it")

@@ -20,6 +20,7 @@ class LibreTranslate(WebService, Engine, kw_only=True):
 
     known_codes: ClassVar[LanguageCodes] = LanguageCodes(
         {"zh-Hans": "zh-Hans", "zh-Hant": "zh-Hant", "pt": "pt", "pt-PT": "pt", "pt-BR": "pt-BR", "no": "nb"}
+        | {"fil": "tl"}
     )
 
     def meaning(self, status: int, body: str) -> int:

@@ -7,18 +7,19 @@ from typing import ClassVar
 from hexapla.core.languages import LanguageCodes, language_name
 from hexapla.engines.chat import ChatClient, Messages
 from hexapla.engines.engine import Capability, Engine, Job
+from hexapla.engines.replies import count_colons, count_lines, without_control_tokens, without_last_notes
 from hexapla.engines.service import EngineError, Reply
 
 _THINKING = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
 _PREAMBLE = re.compile(
-    r"(?:(?:sure|certainly|of course|okay)\b[,.!]?\s*)?\**"
+    r"(?:(?:sure|certainly|of course|okay)\b[,.!]?\s*+)?\**+"
     r"(?:here(?:'s|’s| is| you go)[^:\n]{0,80}|[^:\n]{0,40}\btranslat(?:ion|ed|es)\b[^:\n]{0,60}):\**(?:\s+|$)",
     re.IGNORECASE,
 )
-_NOTE = re.compile(r"\n\s*[(*]*(?:note|explanation|let me know|i hope|this translat)", re.IGNORECASE)
 _REFUSAL = re.compile(
     r"(?:i(?:'m|’m| am) (?:sorry|unable)|i can(?:not|'t|’t)|as an ai|i apologi[sz]e)\b", re.IGNORECASE
 )
+_TOO_MUCH = "its reply holds more than a translation"
 _QUOTES = "\"'“”„«»‘’「」`"
 _ADDRESS = {"more": "Use formal address.", "less": "Use informal address."}
 
@@ -64,39 +65,45 @@ def translation_in(reply: str, text: str, job: Job) -> str | EngineError:
         *_, closed, reply = _THINKING.split(reply)
         if not closed:
             return EngineError("it gave reasoning but no translation")
-    for name in ("translation", "source"):  # small models keep the tags that they were given
-        opening, closing = f"<{name}{_mark(text, job)}>", f"</{name}{_mark(text, job)}>"
-        if opening in reply or closing in reply:
-            return reply.rpartition(opening)[2].partition(closing)[0].strip()
-    reply = _unquoted(_without_chatter(reply.strip(), text), text)
+    inside = _in_tags(reply, _mark(text, job))
+    said = without_control_tokens(reply if inside is None else inside, text)
+    if isinstance(said, EngineError):
+        return said
+    if inside is not None:
+        said = without_last_notes(said.strip(), text)
+        return said if _paragraphs(said) <= count_lines(text) else EngineError(_TOO_MUCH)
+    reply = _unquoted(without_last_notes(_without_preamble(said.strip(), text), text), text)
     if not reply or (_REFUSAL.match(reply) and not job.target.startswith("en")):
         return EngineError("it declined to translate")
-    return reply if _lines(reply) <= _lines(text) else EngineError("its reply holds more than a translation")
+    return reply if count_lines(reply) <= count_lines(text) else EngineError(_TOO_MUCH)
+
+
+def _in_tags(reply: str, mark: str) -> str | None:
+    for name in ("translation", "source"):  # small models keep the tags that they were given
+        opening, closing = f"<{name}{mark}>", f"</{name}{mark}>"
+        if opening in reply or closing in reply:
+            return reply.rpartition(opening)[2].partition(closing)[0]
+    return None
 
 
 def _mark(text: str, job: Job) -> str:
     """A suffix for the tags' names, such that the data holds no tag that could close them."""
     data = f"{text}{job.context}{job.terms}"
-    taken = set(re.findall(r"<\s*/?\s*(?:source|context|glossary|translation)(\d*)", data, re.IGNORECASE))
+    taken = set(re.findall(r"<\s*+/?\s*+(?:source|context|glossary|translation)(\d*)", data, re.IGNORECASE))
     return next(mark for mark in ("", *map(str, range(len(taken)))) if mark not in taken)
 
 
-def _lines(text: str) -> int:
-    return sum(bool(line.strip()) for line in text.split("\n"))
+def _paragraphs(text: str) -> int:
+    return len(re.split(r"\n[^\S\n]*+\n\s*+", text))
 
 
-def _without_chatter(reply: str, text: str) -> str:
+def _without_preamble(reply: str, text: str) -> str:
     first, _, rest = reply.partition("\n")
-    if _lines(reply) > _lines(text) and first.rstrip("* ").endswith(":") and _colons(reply) > _colons(text):
-        reply = rest.strip()
-    elif (preamble := _PREAMBLE.match(reply)) and _colons(reply) > _colons(text):
-        reply = reply[preamble.end() :]
-    notes = (note.start() for note in _NOTE.finditer(reply) if _lines(reply[: note.start()]) >= _lines(text))
-    return reply[: next(notes, None)].strip()
-
-
-def _colons(text: str) -> int:
-    return text.count(":") + text.count("：")
+    if count_colons(reply) <= count_colons(text):
+        return reply
+    if count_lines(reply) > count_lines(text) and first.rstrip("* ").endswith(":"):
+        return rest.strip()
+    return reply[preamble.end() :] if (preamble := _PREAMBLE.match(reply)) else reply
 
 
 def _unquoted(reply: str, text: str) -> str:

@@ -1,8 +1,10 @@
 """What the dispatcher needs of anything that is paid for by the call. Its fields are its settings in hexapla.toml."""
 
-from collections.abc import Hashable, Sequence
+import hashlib
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -16,6 +18,7 @@ Price = Annotated[float, Meta(ge=0, le=1e9)]
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 MILLION = 1_000_000
+HASHED_BYTES = 2**24  # a larger file is known by its size and time
 
 
 class Recovery(Enum):
@@ -99,21 +102,44 @@ class Service(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, dict=Tru
         """What is set aside under a spending cap while the call is in flight."""
         return self.cost(text, job)
 
+    def may_overrun(self) -> bool:
+        """Whether only an answer can show that `most_cost` is high enough. If so, the first call goes alone."""
+        return False
+
     def secrets(self) -> list[str]:
         """Values that must be struck from any message."""
         return []
 
-    def fingerprint(self) -> bytes:
-        """The type and the settings that can change an answer. Defaults are left out, so new settings void no cache.
+    def files(self) -> Iterable[Path]:
+        """Those on this machine whose content can change an answer. Any that do not exist are passed over."""
+        return ()
 
-        Renaming a class or a setting would void it.
+    def fingerprint(self) -> bytes:
+        """The type, the settings and the files that can change an answer.
+
+        Defaults are left out, so new settings void no cache. Renaming a class or a setting would void it.
         """
         settings = {
             field.name: value
             for field in msgspec.structs.fields(self)
             if field.name not in _NOT_IN_CACHE_KEY and (value := getattr(self, field.name)) not in (field.default, {})
         }
-        return msgspec.json.encode([type(self).__name__, settings], order="sorted", enc_hook=str)
+        named = msgspec.json.encode([type(self).__name__, settings], order="sorted", enc_hook=str)
+        return named + b"".join(map(_stamp, self.files()))
+
+
+def _stamp(path: Path) -> bytes:
+    with suppress(OSError, ValueError):  # an argument that is too long for a name, say
+        if path.is_file():
+            state = path.stat()
+            return _digest(path, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+    return b""
+
+
+@lru_cache(1024)
+def _digest(path: Path, size: int, modified: int, _changed: int) -> bytes:
+    """By content where that is quick, so that a fresh checkout keeps its cache."""
+    return hashlib.sha256(path.read_bytes() if size <= HASHED_BYTES else b"%d %d" % (size, modified)).digest()
 
 
 _NOT_IN_CACHE_KEY = {

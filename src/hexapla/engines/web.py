@@ -1,5 +1,6 @@
 """What the services reached over HTTP share: keys, connections and the meaning of status codes."""
 
+import asyncio
 import ipaddress
 import os
 import re
@@ -7,21 +8,25 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import msgspec
 
+from hexapla.core.limits import REPLY_BYTES
 from hexapla.engines.service import EngineError, Recovery, Service
 
 T = TypeVar("T")
+LOST_BY_PROXY = (502, 504, 520, 524)  # the service behind it may have done the work, and billed it
 
 
 class WebService(Service, kw_only=True):
     url: str = ""
     key_env: str = ""  # the environment variable that holds the key
+
+    moderates: ClassVar[bool] = False  # its 403 can be about one text, and not the key
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -49,28 +54,34 @@ class WebService(Service, kw_only=True):
         return len(msgspec.json.encode(text)) + 1
 
     @cached_property
+    def _sessions(self) -> dict[asyncio.AbstractEventLoop, aiohttp.ClientSession]:
+        """Threads and forked processes may share a configuration, but not its connections."""
+        return {}
+
     def _session(self) -> aiohttp.ClientSession:
         """With no limits of its own, since the dispatcher keeps the time and the count."""
-        connector, jar = aiohttp.TCPConnector(limit=0), aiohttp.DummyCookieJar()
-        return aiohttp.ClientSession(connector=connector, cookie_jar=jar, timeout=aiohttp.ClientTimeout())
+        if (loop := asyncio.get_running_loop()) not in self._sessions:
+            connector, jar, no_limit = aiohttp.TCPConnector(limit=0), aiohttp.DummyCookieJar(), aiohttp.ClientTimeout()
+            self._sessions[loop] = aiohttp.ClientSession(connector=connector, cookie_jar=jar, timeout=no_limit)
+        return self._sessions[loop]
 
     async def close(self) -> None:
-        if session := self.__dict__.pop("_session", None):
+        if session := self._sessions.pop(asyncio.get_running_loop(), None):
             await session.close()
 
-    async def request(self, url: str, body: Any, shape: type[T], headers: dict[str, str]) -> T:
-        """POST the body as JSON, or GET if there is none, and decode a reply of the given shape."""
-        method, data = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
+    async def request(self, url: str, body: Any, shape: type[T], headers: dict[str, str], method: str = "POST") -> T:
+        """Send the body as JSON, or GET if there is none, and decode a reply of the given shape."""
+        method, data = ("GET", None) if body is None else (method, msgspec.json.encode(body))
         headers = {"Content-Type": "application/json", **headers}
         try:  # a redirect could take the text and the key to a service that the user did not name
-            async with self._session.request(
+            async with self._session().request(
                 method, url, data=data, headers=headers, proxy=_proxy_for(url), allow_redirects=False
             ) as response:
-                content = await response.read()
+                content = await _read(response)
         except aiohttp.ClientConnectorError as error:
             raise EngineError(f"cannot connect to {urlsplit(url).netloc}", Recovery.RETRY, detail=str(error)) from None
         except aiohttp.ClientError as error:
-            raise EngineError(f"the connection broke ({type(error).__name__})", Recovery.RETRY) from None
+            raise EngineError(f"the connection broke ({type(error).__name__})", Recovery.RETRY, billed=True) from None
         if response.status >= 300:
             pause = _pause(response.headers.get("Retry-After", ""))
             raise self._error(response.status, content.decode(errors="replace"), pause)
@@ -85,15 +96,30 @@ class WebService(Service, kw_only=True):
 
     def _error(self, given: int, body: str, pause: float) -> EngineError:
         status, note = self.meaning(given, body), f"(HTTP {given})"
+        if status == 403 and self.moderates:
+            return EngineError(f"it refused the text or the key {note}; check {self.key_env or 'key_env'}")
         if status in (401, 403):  # no detail: services quote the key, whole or in part
             return EngineError(f"it refused the key {note}; check {self.key_env or 'key_env'}", Recovery.STOP)
-        if status == 402:
+        if status == 402 and not (
+            given == 402 and pause
+        ):  # OpenRouter names a pause where calls in flight hold the money
             return EngineError(f"its quota is spent {note}", Recovery.STOP)
-        if status == 429:
+        if status in (402, 429):
             return EngineError(f"it is asked too fast {note}; lower concurrency", Recovery.WAIT, wait=pause)
         if status in (408, 409) or status >= 500:
-            return EngineError(f"it failed {note}", Recovery.RETRY, detail=body, wait=pause)
+            return EngineError(
+                f"it failed {note}", Recovery.RETRY, detail=body, wait=pause, billed=given in LOST_BY_PROXY
+            )
         return EngineError(f"it refused the request {note}", detail=body)
+
+
+async def _read(response: aiohttp.ClientResponse) -> bytearray:
+    content = bytearray()
+    async for part in response.content.iter_any():
+        content += part
+        if len(content) > REPLY_BYTES:
+            raise EngineError(f"its reply is longer than {REPLY_BYTES:,} bytes", billed=True)
+    return content
 
 
 def _proxy_for(url: str) -> str | None:

@@ -20,7 +20,7 @@ _HARMLESS: dict[str, tuple[object, ...]] = {
     "split_sentences": ("1", 1),
     "preserve_formatting": (False, "0", "false"),
     "outline_detection": (True, "1", "true"),
-    "model_type": ("prefer_quality_optimized",),
+    "model_type": ("prefer_quality_optimized", "quality_optimized", "latency_optimized"),  # aims, which promise nothing
     **dict.fromkeys(("splitting_tags", "non_splitting_tags", "glossary_ids", "custom_instructions"), ([], "")),
 }
 _HARMLESS_IN_HTML = _HARMLESS | {"split_sentences": ("1", 1, "nonewlines")}  # DeepL's default there
@@ -36,6 +36,10 @@ class _Translate(Struct):
     ignore_tags: list[str] | str = ""
     glossary_id: str = ""
     show_billed_characters: bool = True
+
+    def __post_init__(self) -> None:
+        if self.target_lang.upper() == "PT":  # European to DeepL, and Brazilian as a language tag
+            self.target_lang = "pt-PT"
 
 
 def routes(gateway: Gateway) -> APIRouter:

@@ -11,11 +11,16 @@ from hexapla.store.spending import Caps, Spending
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 120
 RATE_LIMIT_RETRIES = 5  # more than for an outage: together they outlast a quota that is counted by the minute
+SMALL_CALL = 5_000  # in the service's measure of size; a rate limit splits only a larger batch
 
 
 class CapError(EngineError):
     def __init__(self) -> None:
         super().__init__("the spending cap is reached")
+
+
+class TooMuchError(EngineError):
+    """A rate limit met a large batch. It may count characters, and never admit so many at once."""
 
 
 class UnwantedError(EngineError):
@@ -61,6 +66,8 @@ async def call_with_retries(
                 raise
             backoff = min(FIRST_PAUSE * 2**attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
             await asyncio.sleep(max(backoff, error.wait))
+            if error.then is Recovery.WAIT and len(inputs) > 1 and sum(map(service.size, inputs)) > SMALL_CALL:
+                raise TooMuchError(error.reason) from None
             attempt += 1
 
 

@@ -14,12 +14,21 @@ import msgspec
 
 from hexapla.core.console import log
 from hexapla.engines.service import EngineError, Recovery, Reply, Service
-from hexapla.pipeline.calls import CapError, UnwantedError, call_once, call_with_retries, explained
+from hexapla.pipeline.calls import (
+    LONGEST_PAUSE,
+    CapError,
+    TooMuchError,
+    UnwantedError,
+    call_once,
+    call_with_retries,
+    explained,
+)
 from hexapla.store.cache import Cache
 from hexapla.store.spending import Caps, Spending
 
 SHORTEST_COOLDOWN, LONGEST_COOLDOWN = 2, 60  # seconds
 SECONDS_BETWEEN_WARNINGS = 600
+REGROWTH = 1.05  # of batches that a rate limit shrank, at each answer
 
 
 class _Outage(NamedTuple):
@@ -110,6 +119,8 @@ class Dispatcher:
         self._open: dict[bytes, PendingCall] = {}
         self._waiting: OrderedDict[Hashable, deque[PendingCall]] = OrderedDict()
         self._workers: set[asyncio.Task[None]] = set()
+        self._most_size: float = service.most_size  # less after a rate limit
+        self._concurrency = 1 if service.may_overrun() else service.concurrency  # until its first answer
         self._last_progress = 0.0  # when a worker last took a batch
         self._warned: dict[str, float] = {}
 
@@ -156,7 +167,7 @@ class Dispatcher:
 
     def stalled(self, seconds: float) -> bool:
         """Whether every call that it may have in flight has been out for longer than this."""
-        return len(self._workers) == self.service.concurrency and time.monotonic() - self._last_progress > seconds
+        return len(self._workers) == self._concurrency and time.monotonic() - self._last_progress > seconds
 
     async def close(self, grace: float = 0) -> None:
         """Calls in flight are paid for, so they get this long to reach the cache."""
@@ -177,7 +188,7 @@ class Dispatcher:
         if (job := pending.request.job) not in self._waiting:
             self._waiting[job] = deque()
         self._waiting[job].append(pending)
-        if len(self._workers) < self.service.concurrency:
+        if len(self._workers) < self._concurrency:
             self._last_progress = pending.time
             self._workers.add(asyncio.create_task(self._work()))
         return pending
@@ -203,7 +214,7 @@ class Dispatcher:
         count, size, most = 0, 0, min(self.service.batch, self.service.most_texts)
         for request in requests:
             size += self.service.size(request.input)
-            if count and (count == most or size > self.service.most_size):
+            if count and (count == most or size > self._most_size):
                 break
             count += 1
         return count
@@ -215,6 +226,7 @@ class Dispatcher:
         if not (batch := [pending for pending in batch if not pending.done]):
             return
         texts, job = [pending.request.input for pending in batch], batch[0].request.job
+        answered = self.counts["answered"]
         try:
             self.counts["calls"] += 1
             reply = await call_with_retries(
@@ -222,8 +234,13 @@ class Dispatcher:
             )
         except UnwantedError:
             await self._send(batch)
+        except TooMuchError:
+            self._most_size = min(self._most_size, sum(map(self.service.size, texts)) / 2)
+            await self._send_halves(batch)
         except EngineError as error:
-            await self._recover(batch, error)
+            patient = error.then is Recovery.WAIT and error.wait <= LONGEST_PAUSE and self.service.retries
+            # While other calls get through a rate limit, this one has only been unlucky.
+            await (self._send(batch) if patient and self.counts["answered"] > answered else self._recover(batch, error))
         else:
             self._deliver(batch, reply)
 
@@ -239,8 +256,11 @@ class Dispatcher:
             self._fail(batch, reason)
             return
         if len(batch) > 1:
-            await self._send(batch[: len(batch) // 2])
-            await self._send(batch[len(batch) // 2 :])
+            await self._send_halves(batch)
+
+    async def _send_halves(self, batch: list[PendingCall]) -> None:
+        await self._send(batch[: len(batch) // 2])
+        await self._send(batch[len(batch) // 2 :])
 
     async def _diagnose(self, job: Hashable, error: EngineError) -> str:
         """Why the service is down; nothing if it answers a harmless input."""
@@ -255,7 +275,10 @@ class Dispatcher:
 
     def _deliver(self, batch: Sequence[PendingCall], reply: Reply) -> None:
         self.outages.end(self._scope(batch[0]))
-        self.capped = False
+        for _ in range(self._concurrency, self.service.concurrency):
+            self._concurrency += 1
+            self._workers.add(asyncio.create_task(self._work()))
+        self.capped, self._most_size = False, min(REGROWTH * self._most_size, self.service.most_size)
         shares = [len(pending.request.input) or 1 for pending in batch]
         rate = (reply.cost or 0) / sum(shares)
         for pending, share, answer in zip(batch, shares, reply.texts, strict=True):

@@ -1,7 +1,5 @@
 """Engines' answers, so that nothing is paid for twice. Sources are kept only as part of a hash."""
 
-import errno
-import sqlite3
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -10,7 +8,7 @@ import msgspec
 
 from hexapla.core.console import log
 from hexapla.core.errors import InputError
-from hexapla.store.database import naming_faults, open_database
+from hexapla.store.database import is_disk_full, naming_faults, open_database
 
 FILE = "cache.sqlite"
 STEPS = ("CREATE TABLE answers (key BLOB PRIMARY KEY, text TEXT NOT NULL)",)
@@ -55,9 +53,7 @@ def open_cache(folder: Path) -> Cache | None:
     try:
         return Cache(folder)
     except (InputError, OSError) as error:
-        code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
-        no_room = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        if not (no_room or code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)):
+        if not is_disk_full(error):
             raise
         log.warning(f"Going on without the cache, since {folder} cannot be written. Is the disk full?")
         return None

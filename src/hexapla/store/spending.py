@@ -77,6 +77,12 @@ class MonthlySpending(Spending):
         """That clients had translated."""
         return self._totals()[1] + self._characters
 
+    async def reserve(self, most: float) -> bool:
+        told, granted = self.reached, await super().reserve(most)
+        if not (granted or told):
+            log.warning("monthly_cap stopped the paid engines. Raise it in hexapla.toml, or wait for next month.")
+        return granted
+
     def settle(self, most: float, cost: float) -> None:
         self._turn_month()
         old = min(most, self._held_from_before)  # what last month's calls give back is no credit in this one

@@ -94,8 +94,6 @@ def report_calls(translator: hexapla.Translator) -> bool:
     log.info(f"Calls: {calls or 'none'}.{spent}")
     if translator.spending.reached:
         log.warning("The cap on cost stopped the paid engines. Run again with a higher --max-cost to finish.")
-    if translator.month.reached:
-        log.warning("monthly_cap stopped the paid engines. Raise it in hexapla.toml, or run again next month.")
     return translator.spending.reached or translator.month.reached
 
 
