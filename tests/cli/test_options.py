@@ -67,3 +67,8 @@ def test_a_formality_that_no_engine_takes_is_refused_unless_only_preferred():
     with pytest.raises(InputError, match="no formality setting; prefer_more"):
         run("translate corpus/source.txt --lang en-de --formality more")
     assert run("translate corpus/source.txt --lang en-de --formality prefer_more").stdout
+
+
+def test_an_engines_text_needs_its_name(tmp_path):
+    done = hexapla("train", "examples/en-es", "-o", tmp_path / "model", "--engine-text", "file.txt", status=2)
+    assert "write it as ENGINE=FILE" in done.stderr

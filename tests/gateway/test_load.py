@@ -4,36 +4,24 @@ import json
 import socket
 import subprocess
 import sys
-import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 import pytest
-import uvicorn
 from support.engines import config_of, raising, scripted
 from support.gateway import serve_command, serving
 
 from hexapla.engines.service import EngineError, Recovery
 from hexapla.gateway import connections
-from hexapla.gateway.app import build_app, listen
-from hexapla.gateway.service import Gateway
 from hexapla.pipeline.config import GatewaySettings
 
 
 @contextmanager
 def watched(config):
-    """Yields the address of a gateway that looks after its connections."""
-    app = connections.CancelOnDisconnect(build_app(Gateway(config)))
-    server = uvicorn.Server(uvicorn.Config(app, http=connections.ImpatientProtocol, log_config=None, ws="none"))
-    with listen("127.0.0.1", 0, config.gateway) as listener:
-        address = listener.getsockname()
-        (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
-        try:
-            yield address
-        finally:
-            server.should_exit = True
-            thread.join(20)
+    """Yields the gateway's address."""
+    with serving(config) as url:
+        yield "127.0.0.1", httpx.URL(url).port
 
 
 def translate(url, text, target="de"):

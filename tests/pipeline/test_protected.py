@@ -7,7 +7,7 @@ from support.command import need_program
 from support.engines import config_of, scripted
 from support.gateway import serving
 
-from hexapla import Config, FileJob, Glossary, LanguagePair, Options, Translator
+from hexapla import Config, FileJob, Glossary, InputError, LanguagePair, Options, Translator
 from hexapla.engines.apertium import Apertium
 from hexapla.pipeline.config import CodeSettings
 
@@ -59,3 +59,28 @@ def test_an_answer_in_another_language_sends_the_text_on(tmp_path):
     with Translator(config_of(tmp_path, *engines)) as translator:
         [result] = translator.translate(["The shop opens at nine."], "en-de", Options(first_only=True))
     assert (result.choice.engine, result.segment.engines) == ("b", ("a", "b"))
+
+
+def correct(config, source, correction):
+    with serving(config) as url:
+        feedback = {"text": source, "source": "en", "target": "es", "correction": correction}
+        return httpx.post(f"{url}/v1/feedback", json=feedback, timeout=60).status_code
+
+
+@pytest.mark.parametrize("interface", [by_python, by_file, by_gateway])
+def test_a_correction_must_keep_the_users_codes_and_is_then_used_with_no_call(tmp_path, interface):
+    seen = []
+    config = config_of(tmp_path, scripted("a", lambda text: seen.append(text) or text))
+    config = replace(config, codes=CodeSettings(names=("Sphinx",)))
+    assert correct(config, "Open {name} in Sphinx", "Abre {name} en Esfinge") == 400
+    assert correct(config, "Open {name} in Sphinx", "Abre {name} en Sphinx") < 300
+    assert (interface(config, "Open {name} in Sphinx"), seen) == ("Abre {name} en Sphinx", [])
+
+
+def test_a_file_that_is_saved_during_a_job_is_not_overwritten(tmp_path):
+    (path := tmp_path / "app.po").write_text('msgid "Open"\nmsgstr ""\n')
+    job = FileJob(path, path, "en-es")
+    path.write_text(saved := 'msgid "Open"\nmsgstr "Abrir"\n')
+    with Translator(config_of(tmp_path, scripted("a"))) as translator, pytest.raises(InputError, match="changed"):
+        job.run(translator)
+    assert path.read_text() == saved

@@ -171,7 +171,6 @@ def test_an_engine_that_nothing_undercuts_is_asked_alone(caplog):
         (lambda: train(NEW, prices=PRICES | {"poor": -1}), "from 0 up"),
         (lambda: prices_of(["medic=1,5"], ENGINES), "not a number"),
         (lambda: prices_of(["medik=1"], ENGINES), "no engine 'medik'"),
-        (lambda: RouterOptions(engine_text=["file.txt"]).settings("utf-8"), "ENGINE=FILE"),
         (lambda: route(["a"], trained(), engines=["nobody"]), "no engine"),
         (lambda: route(["a"], trained(), 0), "1 or more"),
     ],

@@ -5,14 +5,14 @@ import random
 import pytest
 from support.corpora import example, example_model
 
-from hexapla import InputError, Segment, combine, load_model, save_model, train
+from hexapla import InputError, LanguagePair, Segment, combine, load_model, save_model, train
 from hexapla.model.decision import choose, untrained_model
 
 MODELS = {
     "untrained": lambda: untrained_model(example()),
     "consensus": example_model,
     "tournament": lambda: example_model("tournament"),
-    "best engine": lambda: train(example()[:20]),
+    "best engine": lambda: train(example()[:20], "en-es"),
 }
 
 
@@ -32,7 +32,7 @@ def decide(model, fuse):
 
     def run(source, *texts):
         engines = (*model.engines, *(f"new{number}" for number in range(len(texts))))[: len(texts)]
-        return choose([Segment(source, texts, engines)], model, fuse=fuse)[0]
+        return choose([Segment(source, texts, engines, language=LanguagePair("en", "es"))], model, fuse=fuse)[0]
 
     return run
 
@@ -40,12 +40,14 @@ def decide(model, fuse):
 @pytest.mark.parametrize(
     ("source", "bad", "good"),
     [
-        ("Good evening", "", "Guten Abend"),
-        ("Close the gate", "Close the gate", "Schließ das Tor"),
-        ("Hi {user}, <b>%d</b> new", "Hallo {Benutzer}, <b>% d</b> neu", "Hallo {user}, <b>%d</b> neue"),
-        ("Done 🎉 See you at noon", "Fertig", "Fertig 🎉 Bis heute Mittag"),
-        ("Yes, gladly", "Ja ja ja ja ja ja ja ja", "Ja, gern"),
-        ("Room 12", "Zimmer 21", "Zimmer 12"),
+        ("Good evening", "", "Buenas tardes"),
+        ("Close the gate", "Close the gate", "Cierra la puerta"),
+        ("Hi {user}, <b>%d</b> new", "Hola {usuario}, <b>% d</b> nuevo", "Hola {user}, <b>%d</b> nuevos"),
+        ("Done 🎉 See you at noon", "Listo", "Listo 🎉 Nos vemos a mediodía"),
+        ("Yes, gladly", "Sí sí sí sí sí sí sí sí", "Sí, con gusto"),
+        ("Room 12", "Sala 21", "Sala 12"),
+        ("The shop opens at nine.", "Der Laden öffnet um neun.", "La tienda abre a las nueve."),
+        ("She hid the gun.", "Lo siento, no puedo ayudar con eso.", "Escondió la pistola."),
     ],
 )
 def test_a_sound_candidate_beats_broken_ones_that_agree(decide, source, bad, good):
@@ -59,7 +61,7 @@ def test_some_sources_may_stay(decide, source):
 
 
 def test_with_no_sound_candidate_the_least_bad_is_flagged(decide):
-    choice = decide("Hi {user}, all is well", "", "Hi {user}, all is well", "Hallo {Benutzer}, alles ist gut")
+    choice = decide("Hi {user}, all is well", "", "Hi {user}, all is well", "Hola {usuario}, todo va bien")
     assert (choice.candidate, choice.flags) == (3, ("placeholder",))
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from hexapla.gateway.app import build_app, listen
+from hexapla.gateway.connections import ImpatientProtocol
 from hexapla.gateway.service import Gateway
 
 
@@ -16,7 +17,8 @@ from hexapla.gateway.service import Gateway
 def serving(config_or_gateway):
     """Yields the URL. The socket listens from the start, so early requests simply wait."""
     gateway = config_or_gateway if isinstance(config_or_gateway, Gateway) else Gateway(config_or_gateway)
-    server = uvicorn.Server(uvicorn.Config(build_app(gateway), log_config=None, access_log=False, ws="none"))
+    options = {"http": ImpatientProtocol, "log_config": None, "access_log": False, "ws": "none"}
+    server = uvicorn.Server(uvicorn.Config(build_app(gateway), **options))
     with listen("127.0.0.1", 0, gateway.config.gateway) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -55,7 +55,9 @@ def combine(
         segments = list(stored)
         choices = combine_by_verdicts(segments, read_verdicts(verdicts, segments, corpus.encoding), trained)
     else:
-        choices = hexapla.combine(stored, trained, fuse=fuse, scheduler=scheduler, budget=budget)
+        choices = hexapla.combine(
+            stored, trained, fuse=fuse, scheduler=scheduler, budget=budget, language=stored.language
+        )
     hexapla.write_choices(
         stored, _reporting_flags(progress(choices, "Combining", len(stored), "segment")), output, explain
     )

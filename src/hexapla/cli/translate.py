@@ -102,7 +102,7 @@ def _tell(file: Path, report: hexapla.FileReport) -> None:
     log.info(f"{file}: {report.translated:,} translated{rest}.")
     if report.flags:
         flagged = ", ".join(f"{flag} {count:,}" for flag, count in report.flags.most_common())
-        log.warning(f"Translations that the guards flagged: {flagged}. --explain shows which.")
+        log.warning(f"Flagged translations: {flagged}. --explain shows which.")
 
 
 @options.command()

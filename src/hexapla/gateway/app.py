@@ -19,6 +19,7 @@ from hexapla.core.version import VERSION
 from hexapla.engines.web import is_loopback
 from hexapla.gateway import deepl, libretranslate, native
 from hexapla.gateway.access import Access
+from hexapla.gateway.connections import CancelOnDisconnect, ImpatientProtocol
 from hexapla.gateway.monitoring import Monitor, Timing
 from hexapla.gateway.review.backends import traffic_routes
 from hexapla.gateway.service import Gateway
@@ -30,7 +31,7 @@ def build_app(gateway: Gateway) -> ASGIApp:
     monitor = Monitor(gateway)
     routers = [deepl.routes(gateway), libretranslate.routes(gateway), native.routes(gateway), monitor.routes()]
     routers.append(traffic_routes(gateway))
-    return Timing(guarded_app(routers, gateway.config.gateway, gateway.running), monitor.requests)
+    return CancelOnDisconnect(Timing(guarded_app(routers, gateway.config.gateway, gateway.running), monitor.requests))
 
 
 def guarded_app(
@@ -84,6 +85,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     config = uvicorn.Config(
         app,
+        http=ImpatientProtocol,
         access_log=False,
         log_level="warning",
         proxy_headers=False,

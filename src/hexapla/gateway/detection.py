@@ -29,6 +29,6 @@ def guess_languages(texts: Sequence[str], expected: Collection[str]) -> list[Gue
 
 def _guess(text: str, odds: dict[str, int]) -> Guess:
     chances = language_probabilities(text.strip()[:ENOUGH_CHARACTERS] if any(map(str.isalpha, text)) else "")
-    weights = {language: chance * odds.get(language, 1) for language, chance in chances.items()}
+    weights = {language: chance * odds.get(language, 1) for language, chance in chances.items() if language != "zxx"}
     best = max(weights, key=weights.__getitem__)
     return Guess(best, weights[best] / sum(weights.values()))

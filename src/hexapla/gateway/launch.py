@@ -44,12 +44,14 @@ def review(
     _require_extra()
     from hexapla.gateway.app import guarded_app, listen, run
     from hexapla.gateway.review.backends import corpus_routes
+    from hexapla.gateway.review.queue import CodeRules
 
     pair, config = parse_pair(language), config or Config({})
     check_trained_for(model.language if model else None, pair)
     with listen(host, port, config.gateway) as listener:
         choices = progress(combine(segments, model), "Ordering", len(segments), "segment")
         cases = (Case.of(pair, segment, choice) for segment, choice in zip(segments, choices, strict=True))
-        with corpus_routes(config.data, cases, model.prose_tags if model else ()) as routes:
+        rules = CodeRules(model.prose_tags if model else (), config.codes.pattern())
+        with corpus_routes(config.data, cases, rules) as routes:
             log.info(f"Reviews go to {config.data}. Open the address below in a browser; Ctrl-C stops.")
             run(guarded_app([routes], config.gateway), listener)

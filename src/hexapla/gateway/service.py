@@ -201,6 +201,7 @@ class Gateway:
             formality=request.formality,
             deadline=deadline,
             guessed_source=not request.source,
+            corrections=False,  # looked up already, before any part was hidden
         )
         if request.source:
             return None if same_variant(*pair) else options

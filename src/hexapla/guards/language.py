@@ -10,7 +10,7 @@ from itertools import islice
 
 import regex
 
-from hexapla.core.languages import _in_full, primary
+from hexapla.core.languages import primary, script_of
 from hexapla.text.codes.patterns import without_codes
 from hexapla.text.identification import language_probabilities
 
@@ -46,11 +46,8 @@ def is_in_other_language(source: str, text: str, others: Sequence[str], target: 
         return False
     chances = language_probabilities(wording)
     code = _IDENTIFIER_CODES.get(primary(target), primary(target))
-    return max(chances.values()) > (_LEAST_ODDS if len(words) > 2 or han else _LEAST_ODDS_OF_TWO) * chances.get(code, 1)
-
-
-def script_of(tag: str) -> str:
-    return str(_in_full(tag).script or "")
+    odds = _LEAST_ODDS if len(words) > 2 or han else _LEAST_ODDS_OF_TWO
+    return max(chances.values()) > odds * (chances.get(code, 1) + chances["zxx"])
 
 
 def _is_borne_out(source: str, text: str, others: Sequence[str]) -> bool:

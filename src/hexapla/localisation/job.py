@@ -13,21 +13,22 @@ import numpy as np
 
 from hexapla.core.arguments import checked
 from hexapla.core.console import log
-from hexapla.core.files import Location
+from hexapla.core.files import Location, claimed, stamp_of
 from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
 from hexapla.core.limits import SEGMENT_CHARACTERS
-from hexapla.core.segment import Choice, Segment
+from hexapla.core.segment import Choice, Context, Segment
 from hexapla.formats.lines import open_output
 from hexapla.formats.output import check_outputs, explanation
 from hexapla.guards.checks import Guard
 from hexapla.localisation.directives import format_of
 from hexapla.localisation.document import Unit, UnitError, UnitTranslation
 from hexapla.localisation.icu import Message, is_icu, is_simple_message, message_of
-from hexapla.localisation.memory import TranslationMemory
+from hexapla.localisation.memory import TranslationMemory, whole_source
 from hexapla.localisation.registry import is_bilingual, open_document
-from hexapla.pipeline.options import DEFAULTS, Options, Result
+from hexapla.pipeline.options import CORRECTION, DEFAULTS, Options, Result
 from hexapla.pipeline.translator import Translator
 from hexapla.selection.ranking import is_translation, rankings
+from hexapla.store.corrections import Corrections
 from hexapla.text.codes.masking import Code, Content, Masked, plain
 from hexapla.text.codes.patterns import VERBATIM, Syntax
 
@@ -46,7 +47,7 @@ class FileReport:
     """What became of a file's units."""
 
     translated: int = 0  # by engines
-    from_memory: int = 0
+    from_memory: int = 0  # or from reviewers' corrections
     copied: int = 0  # blank, or nothing but codes and punctuation
     kept: int = 0  # had a translation already
     locked: int = 0
@@ -57,7 +58,7 @@ class FileReport:
     def _count(self, translation: UnitTranslation) -> None:
         if translation.machine:
             self.translated += 1
-        elif translation.origin == MEMORY:
+        elif translation.origin:
             self.from_memory += 1
         else:
             self.copied += 1
@@ -102,11 +103,21 @@ class FileJob:
         self._output = None if output is None else Path(output)
         others = [memory for memory in memory_paths if memory.resolve() != path.resolve()]
         check_outputs([self._output], others if is_bilingual(path) else [path, *others])
+        self._stamp = stamp_of(self._output)
         self._document = open_document(path, encoding, self._output)
         self.pair = self._document.language(as_pair(language))
         self._report = FileReport()
         self._tasks = list(self._plan(TranslationMemory(memory_paths, self.pair, encoding)))
-        self.items = _segments(self._tasks, path.name, context)  # what engines will be asked, for `Translator.estimate`
+        self._name, self._about = path.name, context
+
+    @property
+    def items(self) -> list[Segment]:
+        """What engines will be asked, for `Translator.estimate`."""
+        segments = []
+        for task in self._tasks:
+            context, asked = self._context(task.unit), (one for one, answer in task.sentences if answer is None)
+            segments += [Segment(one.text, document=self._name, context=context, markup=one.markup) for one in asked]
+        return segments
 
     @checked
     def run(self, translator: Translator, options: Options = DEFAULTS, *, alternatives: bool = False) -> FileReport:
@@ -114,9 +125,12 @@ class FileJob:
         check_trained_for(options.model.language if options.model else None, self.pair)
         if alternatives and not self._document.takes_alternatives:
             log.warning("This format has no place for alternatives, so none are written. XLIFF has one.")
+        if options.corrections:
+            self._take_corrections(translator.corrections, options.formality)
         if options.budget:  # a budget asks another engine when the answers so far fail a guard
             options = replace(options, guards=(*options.guards, _usability_guard(self._tasks)))
-        results = iter(translator.translate(self.items, self.pair, options) if self.items else ())
+        items, options = self.items, replace(options, corrections=False)
+        results = iter(translator.translate(items, self.pair, options) if items else ())
         for task in self._tasks:
             answers = [answer or next(results) for _, answer in task.sentences]
             try:
@@ -124,9 +138,24 @@ class FileJob:
             except UnitError as error:
                 self._report.failures.append(Failure(task.number, task.unit.place, str(error)))
                 self._report.choices += [_no_choice(answer)._replace(segment=task.number) for answer in answers]
-        self._document.write(self._output)
+        with claimed(self._output, self._stamp):
+            self._document.write(self._output)
         self._report.failures.sort()
         return self._report
+
+    def _context(self, unit: Unit) -> Context:
+        return unit.context._replace(notes=f"{self._about}\n{unit.context.notes}".strip())
+
+    def _take_corrections(self, corrections: Corrections, formality: str) -> None:
+        """Reviewers saw the source unmasked. One correction cannot serve several plural forms."""
+        tasks = [one for one in self._tasks if len(one.messages) == 1 and not (one.unit.forms or one.sentences[0][1])]
+        segments = [Segment(plain(task.unit.sources[0]), context=self._context(task.unit)) for task in tasks]
+        for task, text in zip(tasks, corrections.find(segments, self.pair, formality), strict=True):
+            source = whole_source(task.unit.sources[0], task.unit.format.syntax) if text else None
+            content = source.restore(source.tag_translation([text])) if source and text else None
+            if source and content and task.unit.fits([plain(content)]):
+                task.messages[:] = [Message([source])]
+                task.sentences[:] = [(source, _Restored(content, Choice(plain(content), CORRECTION)))]
 
     def _plan(self, memory: TranslationMemory) -> Iterator[_Task]:
         units = list(self._document.units(self.pair))
@@ -192,15 +221,6 @@ def _copy_of(sentence: Masked) -> _Restored:
         raise UnitError("its placeholders are malformed")
     flags = ("untranslated",) if _CHOICE_FORMAT.search(plain(content)) else ()
     return _Restored(content, Choice(sentence.text, flags=flags))
-
-
-def _segments(tasks: list[_Task], document: str, about: str) -> list[Segment]:
-    segments = []
-    for task in tasks:
-        context = task.unit.context._replace(notes=f"{about}\n{task.unit.context.notes}".strip())
-        asked = (sentence for sentence, answer in task.sentences if answer is None)
-        segments += [Segment(one.text, document=document, context=context, markup=one.markup) for one in asked]
-    return segments
 
 
 def _usability_guard(tasks: list[_Task]) -> Guard:

@@ -65,7 +65,7 @@ def _keys(unit: Unit, at: int) -> Iterator[tuple[object, ...]]:
     yield text, form, unit.meaning, unit.context.notes, unit.context.key
     yield text.strip(), form.shown, unit.meaning or unit.context.notes
     yield text.strip(), form.shown
-    if (masked := _masked(unit.sources[at], Syntax())).markup != "text":
+    if (masked := whole_source(unit.sources[at], Syntax())).markup != "text":
         yield None, masked.text, form.shown
 
 
@@ -78,7 +78,7 @@ def _text(content: Content) -> str:
     return "".join([part if isinstance(part, str) else meaning_of(part) or "\uffff" for part in content])
 
 
-def _masked(source: Content, syntax: Syntax) -> Masked:
+def whole_source(source: Content, syntax: Syntax) -> Masked:
     return Masked(source, VERBATIM if is_icu(source) else syntax)
 
 
@@ -99,7 +99,9 @@ def _as_it_stands(entry: _Entry, unit: Unit, at: int) -> Content | None:
 
 
 def _in_own_codes(entry: _Entry, unit: Unit, at: int) -> Content | None:
-    theirs, own = (_masked(source, unit.format.syntax) for source in (entry.unit.sources[entry.at], unit.sources[at]))
+    theirs, own = (
+        whole_source(source, unit.format.syntax) for source in (entry.unit.sources[entry.at], unit.sources[at])
+    )
     return own.restore(theirs.tag_translation(entry.unit.targets[entry.at])) if theirs.text == own.text else None
 
 

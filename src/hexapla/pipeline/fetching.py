@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from hexapla.core.languages import LanguagePair
-from hexapla.core.segment import Markup, Segment
+from hexapla.core.segment import Choice, Markup, Segment
 from hexapla.engines.engine import Engine, Formality, Job, Terms
 from hexapla.engines.service import EngineError
 from hexapla.guards.glossary import Glossary
@@ -27,6 +27,7 @@ class Fetch:
         self.sent = Protected(asked.source, asked.markup, custom)
         self.asked = asked._replace(kept=(*asked.kept, *self.sent.kept)) if self.sent.kept else asked
         self.calls: dict[str, PendingCall] = {}
+        self.known = None if asked.source.strip() else Choice(asked.source)  # an answer that takes no call
 
     def answered(self, options: Options) -> bool:
         """With a text that passes the guards. Under a budget any text does: the budget says what a flag is worth."""
@@ -62,7 +63,7 @@ async def fetch_all(fetches: list[Fetch], submitters: Submitters, route: Route, 
 
     A segment left with no good candidate tries the rest in order, early enough for them to answer in time.
     """
-    active = with_text = [fetch for fetch in fetches if fetch.asked.source.strip()]
+    active = with_text = [fetch for fetch in fetches if not fetch.known]
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(options.deadline) as deadline:

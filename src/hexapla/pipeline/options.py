@@ -18,6 +18,7 @@ from hexapla.model.model import Model
 from hexapla.routing.budget import Budget
 from hexapla.selection.ranking import rankings
 
+CORRECTION = "correction"  # in place of an engine's name
 PREFERRING: dict[str, Formality] = {"more": "prefer_more", "less": "prefer_less"}  # rules out no engine
 
 
@@ -34,6 +35,7 @@ class Options:
     deadline: float | None = None  # seconds, after which the candidates so far have to do
     first_only: bool = False  # ask one engine, and the next only if it fails
     guessed_source: bool = False  # engines that detect the language themselves are left to do so
+    corrections: bool = True  # a reviewer's correction answers its source, with no call
     spend: InitVar[float | None] = None  # the other two ways to write a budget
     match: InitVar[str | None] = None
 
@@ -71,7 +73,7 @@ class Result(NamedTuple):
 
     @property
     def translated(self) -> bool:
-        return bool(self.segment.texts) or not self.segment.source.strip()
+        return bool(self.segment.texts or self.choice.text) or not self.segment.source.strip()
 
 
 def spaced_like(source: str, text: str) -> str:

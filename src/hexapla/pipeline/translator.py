@@ -25,9 +25,10 @@ from hexapla.model.model import Model
 from hexapla.pipeline.config import Config
 from hexapla.pipeline.dispatcher import CostEstimate, Dispatcher, PendingCall, Request
 from hexapla.pipeline.fetching import Fetch, Route, fetch_all, job_for, requests_for
-from hexapla.pipeline.options import DEFAULTS, Options, Result
+from hexapla.pipeline.options import CORRECTION, DEFAULTS, Options, Result, spaced_like
 from hexapla.routing.budget import Allocator, Budget
 from hexapla.store.cache import open_cache
+from hexapla.store.corrections import Corrections
 from hexapla.store.spending import Caps, MonthlySpending, Spending
 
 T = TypeVar("T")
@@ -52,12 +53,13 @@ class Translator:
         self.config = config
         self.spending = spending or Spending(max_cost)
         self.month = MonthlySpending(config.data, config.gateway.monthly_cap)
-        self._caching = cache and config.cache
-        self._cache = open_cache(config.data) if self._caching else None
+        self.caching = cache and config.cache
+        self._cache = open_cache(config.data) if self.caching else None
         caps, secrets = Caps(self.spending, self.month), config.secrets()
         self.dispatchers = {
             name: Dispatcher(name, engine, self._cache, caps, secrets) for name, engine in config.engines.items()
         }
+        self.corrections = Corrections(config.data)
         self._process, self._turn = os.getpid(), threading.Lock()
         self._threads = ThreadPoolExecutor(CORES)  # kept, since malloc holds on to memory for each new thread
         self._allocators: dict[LanguagePair, tuple[object, Allocator]] = {}
@@ -69,6 +71,7 @@ class Translator:
     def __exit__(self, *_: object) -> None:
         self._threads.shutdown(wait=False)
         self.month.close()
+        self.corrections.close()
         if self._cache:
             self._cache.close()
 
@@ -79,7 +82,7 @@ class Translator:
     @property
     def can_store(self) -> bool:
         """Whether the cache and the month's spending were written when that was last tried."""
-        return not (self.month.failing or (self._cache.failing if self._cache else self._caching))
+        return not (self.month.failing or (self._cache.failing if self._cache else self.caching))
 
     def translate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Result]:
         """One result for each item, in order."""
@@ -93,7 +96,7 @@ class Translator:
     def estimate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[CostEstimate]:
         """What `translate` would ask, found without a call. Under a budget it asks less."""
         jobs = self.jobs(pair, options)
-        asked = [fetch for fetch in self._fetches(items, pair, options) if fetch.asked.source.strip()]
+        asked = [fetch for fetch in self._fetches(items, pair, options) if not fetch.known]
         names = _first_round(list(jobs), options)
         return [self.dispatchers[name].estimate(self._requests(name, jobs[name], options, asked)) for name in names]
 
@@ -114,14 +117,15 @@ class Translator:
                 model = model or await asyncio.to_thread(untrained_model, segments)
                 choices = iter(await self._choose([one for one in segments if one.texts], model, options))
                 for fetch, segment in zip(fetches, segments, strict=True):
-                    blank = "" if segment.source.strip() else segment.source  # a blank comes back as it is
-                    choice = (next(choices) if segment.texts else Choice(blank))._replace(segment=len(results) + 1)
+                    choice = (next(choices) if segment.texts else fetch.known or Choice(""))._replace(
+                        segment=len(results) + 1
+                    )
                     results.append(Result(segment, choice, fetch.claim_cost(), fetch.errors(segment.failed)))
         return results
 
     @checked
     async def fetch_async(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
-        everything = replace(options, model=None, budget=None, first_only=False)
+        everything = replace(options, model=None, budget=None, first_only=False, corrections=False)
         async with aclosing(self._fetched(items, parse_pair(pair), everything)) as chunks:
             return [fetch.segment() async for chunk in chunks for fetch in chunk]
 
@@ -131,7 +135,13 @@ class Translator:
 
     def _fetches(self, items: Sources, pair: LanguagePair | str, options: Options) -> list[Fetch]:
         custom = self.config.codes.pattern(options.glossary.names if options.glossary else ())
-        return [Fetch(segment, custom) for segment in _as_segments(items, parse_pair(pair))]
+        segments = _as_segments(items, pair := parse_pair(pair))
+        fetches = [Fetch(segment, custom) for segment in segments]
+        corrections = self.corrections.find(segments, pair, options.formality) if options.corrections else ()
+        for fetch, text in zip(fetches, corrections, strict=False):
+            if text:
+                fetch.known = Choice(spaced_like(fetch.asked.source, text), CORRECTION)
+        return fetches
 
     async def _fetched(
         self, sources: Sources, pair: LanguagePair, options: Options

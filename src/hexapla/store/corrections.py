@@ -25,6 +25,8 @@ class Corrections:
 
     def find(self, segments: Sequence[Segment], pair: LanguagePair, formality: str = "default") -> list[str | None]:
         """For each segment, the newest made in the context of its notes, or else in none. No outer whitespace."""
+        if not (self._store or (self._folder / FILE).exists()):
+            return [None] * len(segments)
         manner = formality_key(formality)
         cases = (
             Case(pair, one.source.strip(), formality=manner, context=one.context.notes.strip()) for one in segments
@@ -39,10 +41,9 @@ class Corrections:
             self._store.close()
 
     def _stored(self, keys: set[str]) -> dict[str, Review]:
-        if not self._store and (self._folder / FILE).exists():
-            self._store = FeedbackStore(self._folder)
         try:
-            return self._store.corrections(keys) if self._store else {}
+            self._store = self._store or FeedbackStore(self._folder)
+            return self._store.corrections(keys)
         except OSError as error:  # even a reader has to make SQLite's index file
             if not is_disk_full(error):
                 raise

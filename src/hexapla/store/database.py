@@ -3,6 +3,7 @@
 import errno
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ def open_database(path: Path, steps: Sequence[str], *, durable: bool = False) ->
     connection = sqlite3.connect(path, timeout=30, check_same_thread=False)
     try:
         _upgrade(connection, path, steps)
-        connection.execute("PRAGMA journal_mode = WAL")
+        _switch_to_wal(connection)
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
         connection.execute("PRAGMA temp_store = MEMORY")  # no text goes to a file in another folder
@@ -71,6 +72,18 @@ def _make_private(path: Path) -> None:
         (path.parent / ".gitignore").write_text("*\n")  # users' text must not be committed by accident
     if not path.exists():  # closing a file that SQLite has open would drop this process's locks on it
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))  # SQLite gives its journal the same mode
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """This ignores the timeout, and fails at once if another process is opening the new file too."""
+    for tries_left in reversed(range(200)):
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
+                raise
+            time.sleep(0.02)
 
 
 def _version(connection: sqlite3.Connection) -> int:

@@ -15,7 +15,7 @@ def _identifier() -> Any:
 
 
 def language_probabilities(text: str) -> dict[str, float]:
-    """By ISO 639 code, the likeliest first. The first call loads the model, which takes half a second."""
+    """By ISO 639 code, where zxx is no language. The first call loads the model, which takes half a second."""
     with _LOADING:
         identifier = _identifier()
-    return {language: chance for language, chance in identifier.rank(text) if language != "zxx"}
+    return dict(identifier.rank(text))

@@ -16,13 +16,12 @@ from hexapla.core.errors import InputError
 from hexapla.core.feedback import MOST_SHOWN, Case, formality_key
 from hexapla.core.languages import LanguagePair, canonical_pair
 from hexapla.core.segment import Context, Segment
-from hexapla.gateway.review.queue import ReviewQueue
+from hexapla.gateway.review.queue import CodeRules, ReviewQueue
 from hexapla.gateway.review.routes import Backend, routes
 from hexapla.gateway.review.status import GatewayState
 from hexapla.gateway.service import ClientRequest, Gateway, Served
 from hexapla.pipeline.options import PREFERRING, Options, spaced_like
 from hexapla.store.cases import CaseStore, DailyCount, today
-from hexapla.store.corrections import Corrections
 from hexapla.store.reviews import FeedbackStore
 from hexapla.text.codes.markup import mask_protected
 
@@ -30,7 +29,7 @@ from hexapla.text.codes.markup import mask_protected
 def traffic_routes(gateway: Gateway) -> APIRouter:
     """From here on the gateway records its traffic and serves corrections."""
     store = gateway.closing.enter_context(closing(FeedbackStore(gateway.config.data)))
-    reader = gateway.closing.enter_context(closing(Corrections(gateway.config.data)))  # never waits for a write
+    reader = gateway.translator.corrections  # its own connection, which never waits for a write
     backend = _Traffic(gateway, ReviewQueue(store, CaseStore(store)))
     gateway.closing.callback(backend.recorder.flush)
     gateway.recorders.append(backend.recorder)
@@ -53,23 +52,24 @@ def traffic_routes(gateway: Gateway) -> APIRouter:
 
 
 @contextmanager
-def corpus_routes(folder: Path, corpus: Iterable[Case], prose: Sequence[str] = ()) -> Iterator[APIRouter]:
+def corpus_routes(folder: Path, corpus: Iterable[Case], rules: CodeRules) -> Iterator[APIRouter]:
     with closing(FeedbackStore(folder)) as store:
-        yield routes(Backend(ReviewQueue(store, CaseStore(store, corpus)), lambda _: prose))
+        yield routes(Backend(ReviewQueue(store, CaseStore(store, corpus)), lambda _: rules))
 
 
 class _Traffic(Backend):
     def __init__(self, gateway: Gateway, queue: ReviewQueue) -> None:
-        super().__init__(queue, self._prose_tags)
+        super().__init__(queue, self._code_rules)
         self._gateway = gateway
         self.unstored = {name for name, engine in gateway.config.engines.items() if not engine.cache}
-        keep_text = gateway.config.gateway.record and gateway.translator._caching
+        keep_text = gateway.config.gateway.record and gateway.translator.caching
         self._storable = gateway.config.engines.keys() - self.unstored if keep_text else set()
         self.recorder = Recorder(queue.cases, self._storable)
 
-    def _prose_tags(self, pair: LanguagePair) -> Sequence[str]:
-        model = self._gateway.pairs.setup(pair).options.model
-        return model.prose_tags if model else ()
+    def _code_rules(self, pair: LanguagePair) -> CodeRules:
+        options = self._gateway.pairs.setup(pair).options
+        custom = self._gateway.config.codes.pattern(options.glossary.names if options.glossary else ())
+        return CodeRules(options.model.prose_tags if options.model else (), custom)
 
     def catch_up(self) -> None:
         self.recorder.flush()

@@ -1,6 +1,7 @@
 """Handing out cases to reviewers, and checking and storing what comes back from the page or the API."""
 
 import random
+import re
 import threading
 import time
 from collections.abc import Collection, Sequence
@@ -13,6 +14,7 @@ from hexapla.core.errors import InputError
 from hexapla.core.feedback import MOST_SHOWN, Case, Review, Verdict, formality_key
 from hexapla.core.languages import LanguagePair, is_right_to_left, parse_tag
 from hexapla.core.limits import SEGMENT_CHARACTERS
+from hexapla.core.segment import Markup
 from hexapla.engines.engine import Formality
 from hexapla.store.cases import CaseStore
 from hexapla.store.reviews import FeedbackStore
@@ -43,17 +45,24 @@ class Subject(BaseModel, extra="forbid"):
         return Case(pair, self.text.strip(), formality=formality_key(self.formality), context=self.context.strip())
 
 
+class CodeRules(NamedTuple):
+    """How a pair's inline codes differ from the usual ones."""
+
+    prose: Sequence[str] = ()  # tags that may be translated
+    custom: re.Pattern[str] | None = None  # the user's own codes and names
+
+
 class Submission(Subject):
     reviewer: Name = "api"
     candidates: list[Judged] = Field([], max_length=MOST_CANDIDATES)
     correction: Text | None = Field(None, description="Served for this source from now on.")
 
-    def review(self, stored: Sequence[Case], corrected: str | None, prose: Sequence[str]) -> Review:
+    def review(self, stored: Sequence[Case], corrected: str | None, rules: CodeRules) -> Review:
         """`stored` are the source's cases, and `corrected` is the correction that is served for it now."""
         said = (Verdict(one.text.strip(), one.better, one.rank, one.good) for one in self.candidates)
         correction = None if self.correction is None else self.correction.strip()
         review = Review(self._case_among(stored, corrected), self.reviewer, tuple(dict.fromkeys(said)), correction)
-        _check(review, prose)
+        _check(review, rules)
         return review
 
     def _case_among(self, stored: Sequence[Case], corrected: str | None) -> Case:
@@ -70,7 +79,7 @@ class Submission(Subject):
         return replace(self.case(), texts=tuple(texts), engines=tuple(engines))
 
 
-def _check(review: Review, prose: Sequence[str]) -> None:
+def _check(review: Review, rules: CodeRules) -> None:
     source, verdicts = review.case.source, review.verdicts
     if not source:
         raise InputError("The source text is empty; give the text that was translated")
@@ -80,9 +89,9 @@ def _check(review: Review, prose: Sequence[str]) -> None:
         raise InputError("One rank alone says nothing; rank at least two candidates")
     if review.correction == "":
         raise InputError("The correction is empty; write the translation, or leave the correction out")
-    for kind in damaged_codes(
-        source, review.correction or source, prose, markup="html" if review.case.markup else "text"
-    ):
+    kept = [found[0] for found in rules.custom.finditer(source)] if rules.custom else []
+    markup: Markup = "html" if review.case.markup else "text"
+    for kind in damaged_codes(source, review.correction or source, rules.prose, kept, markup):
         if kind != "url":  # a person may well link to a translated page
             code = f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
             raise InputError(f"The correction loses, adds or changes {code}; keep each as the source has it")
@@ -157,7 +166,7 @@ class ReviewQueue:
                 self._holds[reviewer] = _Hold(case.key, now + SECONDS_HELD)
             return case
 
-    def take(self, submission: Submission, prose: Sequence[str] = ()) -> int:
+    def take(self, submission: Submission, rules: CodeRules) -> int:
         bare = submission.case()
         stored = self.cases.with_key(bare.key) if bare.context else self.cases.in_any_context(bare.key)
-        return self.store.add(submission.review(stored, self.store.correction(bare), prose))
+        return self.store.add(submission.review(stored, self.store.correction(bare), rules))

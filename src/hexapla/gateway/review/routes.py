@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import Annotated
 
 from fastapi import APIRouter, Path
@@ -15,7 +15,7 @@ from hexapla.core.feedback import Case
 from hexapla.core.languages import LanguagePair
 from hexapla.evaluation.html import render
 from hexapla.gateway.native import Refusal
-from hexapla.gateway.review.queue import Card, Name, ReviewQueue, Subject, Submission
+from hexapla.gateway.review.queue import Card, CodeRules, Name, ReviewQueue, Subject, Submission
 from hexapla.gateway.review.status import GatewayState, status_of
 
 MOST_SKIPPED = 1_000
@@ -27,8 +27,8 @@ class Backend:
 
     unstored: Collection[str] = ()  # the engines whose answers must be kept nowhere
 
-    def __init__(self, queue: ReviewQueue, prose_tags: Callable[[LanguagePair], Sequence[str]]) -> None:
-        self.queue, self.prose_tags = queue, prose_tags
+    def __init__(self, queue: ReviewQueue, code_rules: Callable[[LanguagePair], CodeRules]) -> None:
+        self.queue, self.code_rules = queue, code_rules
 
     def catch_up(self) -> None:
         """Store what has been served so far."""
@@ -78,7 +78,7 @@ def _api(backend: Backend) -> APIRouter:
         if barred := [one.engine for one in submission.candidates if one.engine in backend.unstored]:
             raise HTTPException(400, f"{barred[0]} has cache = false, so its answers are not stored; leave it out")
         backend.catch_up()
-        return Receipt(number=backend.queue.take(submission, backend.prose_tags(submission.case().pair)))
+        return Receipt(number=backend.queue.take(submission, backend.code_rules(submission.case().pair)))
 
     @router.delete("/{number}", status_code=204)
     def withdraw_feedback(number: Annotated[int, Path(ge=1, le=2**62)]) -> None:

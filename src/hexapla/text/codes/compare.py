@@ -8,6 +8,7 @@ from itertools import chain
 from hexapla.core.segment import Markup, Segment
 from hexapla.text.codes.accelerators import without_accelerator
 from hexapla.text.codes.patterns import (
+    BARE_TAG,
     EMAIL,
     ENTITY,
     ICU_CHOICE,
@@ -32,6 +33,8 @@ def damaged_codes(
 ) -> list[str]:
     """Which of "placeholder", "tag", "url", "literal" and "entity" differ between a source and its translation."""
     kinds = _damaged_choices(source, text, prose) if ICU_CHOICE.search(source) else _damaged(source, text, prose)
+    if _changes_bare_tags(source, text, markup):
+        kinds.add("tag")
     if _loses_literal(source, text, kept) or _unpairs_mark(source, text):
         kinds.add("literal")
     if "&" in text and (entities := _ENTITY.findall(text)):
@@ -39,6 +42,13 @@ def damaged_codes(
         if set(entities).difference(usual, _XML_ENTITIES if usual or markup != "text" else ()):
             kinds.add("entity")
     return sorted(kinds)
+
+
+def _changes_bare_tags(source: str, text: str, markup: Markup) -> bool:
+    """In XML or HTML a word in angle brackets is a tag. In plain text it may be translated, but not made up."""
+    if markup != "text":
+        return sorted(BARE_TAG.findall(source)) != sorted(BARE_TAG.findall(text))
+    return "<" in text and "<" not in source and bool(BARE_TAG.search(text))
 
 
 def _unpairs_mark(source: str, text: str) -> bool:

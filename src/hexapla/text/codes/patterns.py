@@ -67,7 +67,7 @@ HIDDEN = re.compile("|".join((*_LITERALS, *_DOUBTFUL)), re.ASCII)
 LITERAL_HINT = re.compile(r"[`\]/\\$%_]|-(?<![A-Za-z0-9]-)|[.:(][a-z_)]|[A-Z](?<=[a-z].)")
 
 # A word alone in angle brackets is prose, as in "Press <Enter>", unless the text closes it or HTML leaves it open.
-_BARE_TAG = re.compile(r"<(?!(?i:br|hr|wbr|p|li|b|i|u|em|strong|unk|[gx]?\d+)>)([\w:.-]+)>")
+BARE_TAG = re.compile(r"<(?!(?i:br|hr|wbr|p|li|b|i|u|em|strong|unk|[gx]?\d+)>)([\w:.-]+)>")
 ICU_CHOICE = re.compile(r"\{\s*(\w+)\s*,\s*(plural|select|selectordinal)\s*,")
 _ICU_TOKEN = re.compile(rf"{ICU_CHOICE.pattern}|[{{}}#]|[^{{}}#]+")
 _CLOSING_TAG = re.compile(r"</([\w:.-]+)\s*>")
@@ -87,7 +87,7 @@ class Syntax(NamedTuple):
         if self.hint.search(text):
             names = set(closed_tags(text))
             for match in self.placeholder.finditer(text):
-                if not (bare := _BARE_TAG.fullmatch(match[0])) or bare[1] in names or bare[1] in closed:
+                if not (bare := BARE_TAG.fullmatch(match[0])) or bare[1] in names or bare[1] in closed:
                     yield match
 
 
