@@ -70,5 +70,5 @@ def test_a_formality_that_no_engine_takes_is_refused_unless_only_preferred():
 
 
 def test_an_engines_text_needs_its_name(tmp_path):
-    done = hexapla("train", "examples/en-es", "-o", tmp_path / "model", "--engine-text", "file.txt", status=2)
-    assert "write it as ENGINE=FILE" in done.stderr
+    with pytest.raises(InputError, match="write it as ENGINE=FILE"):
+        run(f"train corpus -o {tmp_path}/model --engine-text file.txt")
