@@ -133,6 +133,8 @@ def test_a_guard_that_nearly_all_engines_trip_alike_doubts_itself_unless_one_kee
         ("Salt and pepper", "Sel &amp; poivre", "entity"),
         ("**Town hall**", "**Ayuntamiento", "literal"),
         ("Run `make` now", "Ejecuta `make ahora", "literal"),
+        ("Good night", "Buenas noches<script>", "tag"),
+        ("See this: <URL>", "Mira esto:", "tag"),
         ("Use --force", "Usa --forced", "literal"),
         ("Good night", "Buenas noches<|im_end|>", "placeholder"),
         (FILES, "{n, plural, one {# archivo} other {# archivos}} <b></b>", "placeholder"),
@@ -148,6 +150,7 @@ def test_damaged_marks_are_flagged(source, text, flag):
     ("source", "text"),
     [
         ("write index to <file>", "escribir índice en <archivo>"),
+        ("Print each FILE", "打印每个 <文件>"),
         ("Press <Enter>", "Pulse <Intro>"),
         ("  -z  end lines with NUL", "  -z  terminar las líneas\n                              con NUL"),
         ("git stash list [<options>]", "git stash list [<opciones>]"),

@@ -45,10 +45,10 @@ def damaged_codes(
 
 
 def _changes_bare_tags(source: str, text: str, markup: Markup) -> bool:
-    """In XML or HTML a word in angle brackets is a tag. In plain text it may be translated, but not made up."""
+    """In XML or HTML a word in angle brackets is a tag. In plain text it may be translated, but <URL> not dropped."""
     if markup != "text":
         return sorted(BARE_TAG.findall(source)) != sorted(BARE_TAG.findall(text))
-    return "<" in text and "<" not in source and bool(BARE_TAG.search(text))
+    return "<" in source and "<" not in text and any(map(str.isupper, BARE_TAG.findall(source)))
 
 
 def _unpairs_mark(source: str, text: str) -> bool:

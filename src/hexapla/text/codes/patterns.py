@@ -66,8 +66,9 @@ LITERAL = re.compile("|".join(_LITERALS), re.ASCII)
 HIDDEN = re.compile("|".join((*_LITERALS, *_DOUBTFUL)), re.ASCII)
 LITERAL_HINT = re.compile(r"[`\]/\\$%_]|-(?<![A-Za-z0-9]-)|[.:(][a-z_)]|[A-Z](?<=[a-z].)")
 
-# A word alone in angle brackets is prose, as in "Press <Enter>", unless the text closes it or HTML leaves it open.
-BARE_TAG = re.compile(r"<(?!(?i:br|hr|wbr|p|li|b|i|u|em|strong|unk|[gx]?\d+)>)([\w:.-]+)>")
+# A word alone in angle brackets is prose, as in "Press <Enter>", unless the text closes it or it is plainly HTML.
+_ELEMENTS = "b|br|div|em|hr|i|iframe|img|li|p|script|span|strong|svg|u|unk|wbr"
+BARE_TAG = re.compile(rf"<(?!(?i:{_ELEMENTS}|[gx]?\d+)>)([\w:.-]+)>")
 ICU_CHOICE = re.compile(r"\{\s*(\w+)\s*,\s*(plural|select|selectordinal)\s*,")
 _ICU_TOKEN = re.compile(rf"{ICU_CHOICE.pattern}|[{{}}#]|[^{{}}#]+")
 _CLOSING_TAG = re.compile(r"</([\w:.-]+)\s*>")
