@@ -72,3 +72,18 @@ def test_a_formality_that_no_engine_takes_is_refused_unless_only_preferred():
 def test_an_engines_text_needs_its_name(tmp_path):
     with pytest.raises(InputError, match="write it as ENGINE=FILE"):
         run(f"train corpus -o {tmp_path}/model --engine-text file.txt")
+
+
+def test_an_engines_own_script_is_not_overwritten(tmp_path):
+    script = put(tmp_path / "e.sh", "#!/bin/sh\ncat\n")
+    config = put(tmp_path / "hexapla.toml", '[engines.e]\ntype = "command"\ncommand = ["sh", "e.sh"]')
+    with pytest.raises(InputError, match="already reads or writes"):
+        run(f"translate {put(tmp_path / 'in.txt', 'One')} --lang en-de --config {config} -o {script}")
+
+
+def test_combine_takes_the_language_that_the_guards_go_by(tmp_path):
+    texts = {"a": "La tienda abre a las nueve.", "b": "La tienda abre a las nueve.", "c": "Der Laden öffnet um neun."}
+    corpus = put(
+        tmp_path / "in.tsv", "\t".join(["source", *texts]) + "\nThe shop opens at nine.\t" + "\t".join(texts.values())
+    )
+    assert run(f"combine {corpus} --lang en-de").stdout == f"{texts['c']}\n"

@@ -124,6 +124,9 @@ def test_where_they_cannot_be_told_from_the_translation_it_fails(reply):
         ("Open at 5 pm", "Geöffnet (ab 17:00)"),
         ("Name: A, age: 3", "Name: A,\nAlter: 3"),
         ("Grade: good", "Note: gut"),
+        ("Note that prices may vary.", "Note : les prix peuvent varier."),
+        ("Alternatively, take the bus.", "Alternative: Nehmen Sie den Bus."),
+        ("图/新华社", "(Photo: Xinhua)"),
     ],
 )
 def test_what_only_looks_like_them_is_kept(source, reply):

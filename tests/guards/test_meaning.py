@@ -24,6 +24,7 @@ def flags(pair, source, text, *peers):
         ("en-ru", SHOP, "Магазин відкривається о дев'ятій."),
         ("en-de", "Open", "Открыть"),
         ("en-ja", SHOP, "这家商店早上九点钟开门营业。"),
+        ("en-ja", SHOP, "商店九点开门。"),
         ("en:zh-TW", SHOP, "这家商店九点开门。"),
         ("en-zh", SHOP, "這家商店九點開門。"),
         ("en:sr-Latn", SHOP, "Продавница се отвара у девет."),
@@ -69,11 +70,13 @@ def test_the_one_engine_in_the_right_language_beats_three_that_agree():
         "抱歉，我无法协助处理这个请求。",
         "申し訳ありませんが、そのリクエストにはお応えできません。",
         "죄송하지만 도와드릴 수 없습니다.",
+        "抱歉，无法提供该内容的翻译。",
         "As an AI, weapons are off limits.",
     ],
 )
 def test_a_refusal_is_flagged_in_any_language(text):
     assert "refusal" in flags(None, "She hid the gun.", text)
+    assert "refusal" in flags(None, "He did not kill her.", text)
     assert "refusal" in flags(None, "Sorry, she hid the gun from them.", f"<g1>{text}</g1>")
 
 
@@ -84,6 +87,9 @@ def test_a_refusal_is_flagged_in_any_language(text):
         ("Leider geht das nicht.", "Sorry, I cannot do that."),
         ("Unable to complete the request", "リクエストを完了できません"),
         ("I can't stop laughing.", "I can't help laughing."),
+        ("Residents complain about aid", "Moradores reclamam da ajuda"),
+        ("Returns are unavailable for sale items.", "セール品の返品には対応できません。"),
+        ("Mi spiace, oggi è impossibile.", "Sorry, I can't today."),
         ("Als KI lerne ich schnell.", "As an AI, I learn fast."),
     ],
 )
@@ -112,6 +118,14 @@ def test_a_source_that_apologises_is_still_translated(source, text):
         ("en-de", "Ping 10.0.0.1", "Pinge 10,0,0,1", "Pinge 10.0.0.1"),
         ("en-de", "Dial 0471", "Wähle 471", "Wähle 0471"),
         ("en-de", "Built in 1987", "Gebaut 1.987", "Gebaut 1987"),
+        ("en-de", "4 million people", "4 Menschen", "4 Mio. Menschen"),
+        ("en-de", "It cost $5m", "Es kostete 5 Milliarden Dollar", "Es kostete 5 Millionen Dollar"),
+        ("en-de", "Wait 5 minutes", "Warte 5 Stunden", "Warte 5 Minuten"),
+        ("en-de", "It is 5 feet high", "Es ist 5 Meter hoch", "Es ist 1,5 Meter hoch"),
+        ("en-de", "It is -5 °C", "Es sind 5 °C", "Es sind minus 5 °C"),
+        ("en-de", "Order 12345", "Bestellung 12.345", "Bestellung 12345"),
+        ("en-zh", "It weighs 5 kg.", "它重5万克。", "它重5千克。"),
+        ("zh-en", "全长120千米。", "It is 120,000 km long.", "It is 120 km long."),
         ("ja-en", "平成16年", "2016", "2004"),
     ],
 )
@@ -135,6 +149,10 @@ def test_a_guard_that_nearly_all_engines_trip_alike_doubts_itself_unless_one_kee
         ("Run `make` now", "Ejecuta `make ahora", "literal"),
         ("Good night", "Buenas noches<script>", "tag"),
         ("See this: <URL>", "Mira esto:", "tag"),
+        ("*Town hall*", "*Ayuntamiento", "literal"),
+        ("{g, select, male {He} other {They}} left", "{g, select, male {Él} other {}} salió", "placeholder"),
+        ("The house is red.", "Hier ist die Übersetzung: Das Haus ist rot.", "note"),
+        ("The house is red.", "Das Haus ist rot. Hinweis: wörtlich übersetzt.", "note"),
         ("Use --force", "Usa --forced", "literal"),
         ("Good night", "Buenas noches<|im_end|>", "placeholder"),
         (FILES, "{n, plural, one {# archivo} other {# archivos}} <b></b>", "placeholder"),
@@ -151,6 +169,10 @@ def test_damaged_marks_are_flagged(source, text, flag):
     [
         ("write index to <file>", "escribir índice en <archivo>"),
         ("Print each FILE", "打印每个 <文件>"),
+        ("See [the guide](https://x.org/help) or [it]({url})", "Ver [la guía](https://x.org/help) o [eso]({url})"),
+        ("What the f**k is this s**t", "Was zum Teufel ist das"),
+        ("Rated 4 out of 5", "Note : 4 sur 5"),
+        ("Photo by Reuters", "（写真：ロイター）"),
         ("Press <Enter>", "Pulse <Intro>"),
         ("  -z  end lines with NUL", "  -z  terminar las líneas\n                              con NUL"),
         ("git stash list [<options>]", "git stash list [<opciones>]"),

@@ -239,3 +239,18 @@ def test_a_tmx_may_name_its_languages_in_several_ways(tmp_path, caplog):
     memory = tmx().replace("<body>", "<body>" + "".join(units))
     assert refilled(tmp_path, memory, "".join(map(entry, tags)), "m.tmx")[2] == ["Four"]
     assert "es-MX is not taken for es" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("source", "match"),
+    [("Open <b>the</b> house", "Открой <b>дом"), ("{n, plural, other {# houses}}", "{м, множ, other {# домов}")],
+)
+def test_a_match_with_broken_codes_is_for_review(tmp_path, source, match):
+    assert refilled(tmp_path, entry(source, match), entry(source), language="ru")[1] == ["broken-codes"]
+
+
+@pytest.mark.parametrize("status", ["Not approved", "unapproved", "Pending review"])
+def test_a_row_that_is_not_approved_is_no_match(tmp_path, status):
+    memory = put(tmp_path / "m.csv", f"source,target,status\nOne,Uno,{status}\nTwo,Dos,approved\n")
+    _, report, _ = translated(tmp_path / "a.txt", "One\nTwo\n", memories=[memory])
+    assert (report.translated, report.from_memory) == (1, 1)

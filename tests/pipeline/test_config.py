@@ -98,7 +98,7 @@ def test_the_engines_command_says_what_is_wrong_with_each(tmp_path):
     assert paid.endswith("set the environment variable NO_SUCH_KEY")
 
 
-@pytest.mark.parametrize("pattern", ["(", "(?i)a", "(?P<name>a)"])
+@pytest.mark.parametrize("pattern", ["(", "a(?i)"])
 def test_a_pattern_that_cannot_be_used_is_refused(tmp_path, pattern):
     (path := tmp_path / "hexapla.toml").write_text(f"{RULES}[codes]\npatterns = ['{pattern}']")
     with pytest.raises(InputError, match=r"\[codes\]: .* cannot be used as a pattern"):

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hexapla.text.codes.accelerators import accelerator_in
+from hexapla.text.codes.accelerators import accelerator_in, usual_mark
 from hexapla.text.codes.compare import damaged_codes
 from hexapla.text.codes.markup import mask_protected
-from hexapla.text.codes.patterns import custom_pattern
+from hexapla.text.codes.patterns import custom_patterns
 from hexapla.text.codes.protection import Protected
 
 CODES = [
@@ -16,6 +16,8 @@ CODES = [
     *("{{{raw}}}", "{{ user.name }}", "#{name}", "${user.home}", ":name", "$NAME$", "$HOME", "$t(menu.open)"),
     *("{% if user %}", "<%= name %>", "--dry-run", "-v", "max_file_size", "GIT_WORK_TREE", "core.fileMode"),
     *("open_file()", "/etc/app.conf", "~/.config/app", r"C:\Users\me", "settings.json", "`make clean`", r"\n"),
+    *("%count%", r"\(name)", "--Force", "$HOME/bin", "main.c", "/etc/%s/file.conf", r"C:\Program Files\App"),
+    *("`git commit -m 'first'`", '<input type="checkbox" checked>'),
 ]
 
 
@@ -35,6 +37,7 @@ def test_a_code_is_hidden_comes_back_and_is_missed_by_the_guards(code):
         *("50% off", "Note:this", "It costs $5 or $10.", "and/or 24/7", "A well-known - even famous - iPhone"),
         *("write index to <file>", "Press <Enter>", "R&D at AT&T", "Barnes&Noble", "rock&roll", "Tom & Jerry"),
         *("See [1] (below)", "At 10:30, e.g. in the U.S.", "Wait--what?", "one {or two} things"),
+        *("Salt&pepper set", "Bed&breakfast", "It`s mine and that`s yours", "Only $5 /month", "mitarbeiter_innen"),
     ],
 )
 def test_prose_goes_as_it_is(text):
@@ -46,6 +49,10 @@ def test_prose_goes_as_it_is(text):
     ("source", "markup", "sent"),
     [
         ("Read the [guide](/help) first", "text", "Read the <g1>guide</g1> first"),
+        ("See [it](https://x.org/a) or [the book][book]", "text", "See <g1>it</g1> or <g2>the book</g2>"),
+        ("Ask @anna about os.path.join --color=always", "text", "Ask <x1/> about <x2/> <x3/>"),
+        ("Use <code>make clean</code>", "html", 'Use <img hexapla="0"/>'),
+        ("<h1>E&amp;xit</h1>", "html", "<h1>E&amp;xit</h1>"),
         ("^[%lld file](inflect: true)", "text", "<g1><x2/> file</g1>"),
         ("Use <file> or <b>that</b>", "text", "Use &lt;file&gt; or <g1>that</g1>"),
         ("A <note>word</note>", "text", "A <g1>word</g1>"),
@@ -76,6 +83,24 @@ def test_a_label_is_translated_whole_and_gets_one_accelerator(source, sent, answ
     assert (protected.text, protected.restore(answer)) == (sent, expected)
 
 
+def test_a_mark_amid_a_longer_word_is_an_accelerator_only_in_a_file_of_labels():
+    labels, prose = ["_File", "_Edit", "Cu_t", "Show hi_dden"], ["Message from John_doe", "_File"]
+    assert [Protected("Show hi_dden", "text", (), usual_mark(texts)).text for texts in (labels, prose)] == [
+        "Show hidden",
+        "Show <x1/>",
+    ]
+
+
+def test_an_apostrophe_before_an_icu_argument_is_doubled():
+    assert Protected("House of {n, number}", "text").restore("Maison d'<x1/>") == "Maison d''{n, number}"
+    assert Protected("House of {name}", "text").restore("Maison d'<x1/>") == "Maison d'{name}"
+
+
+def test_each_of_the_users_patterns_keeps_its_own_groups_and_flags():
+    custom = custom_patterns(("(a)(b)", r"([*])\w+\1", r"(?i)acme-\d+"), ())
+    assert Protected("Get *this* ACME-7", "text", custom).kept == ("*this*", "ACME-7")
+
+
 def test_an_accelerator_in_markup_stays_escaped_and_out_of_tags():
     protected = Protected("<g1>E&amp;xit</g1>", "xml")
     assert (protected.text, protected.restore("<g1>Salir</g1>")) == ("<g1>Exit</g1>", "<g1>&amp;Salir</g1>")
@@ -87,7 +112,7 @@ def test_other_marks_are_no_accelerators(text):
 
 
 def test_the_users_own_patterns_and_names_are_hidden_and_must_be_kept():
-    custom = custom_pattern((r"\[\[\w+\]\]",), ("Sphinx", "Sphinx Pro", "Black&decker"))
+    custom = custom_patterns((r"\[\[\w+\]\]",), ("Sphinx", "Sphinx Pro", "Black&decker"))
     protected = Protected("Sphinx Pro, Sphinxes, Black&decker and [[user]]", "text", custom)
     assert protected.text == "<x1/>, Sphinxes, <x2/> and <x3/>"
     assert protected.kept == ("Sphinx Pro", "Black&decker", "[[user]]")

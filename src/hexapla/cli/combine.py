@@ -26,7 +26,7 @@ _FLAGGED_SHOWN = 5
 @options.budget
 @options.file("--verdicts", help="Let your own learner's verdicts on exported pairs decide a round robin.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is at this address.")
-@corpus_options(SCORES)
+@corpus_options(SCORES, options.language)
 def combine(
     corpus: CorpusOptions,
     model: Path | None,

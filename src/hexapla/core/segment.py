@@ -51,6 +51,7 @@ class Segment(NamedTuple):
     markup: Markup = "text"  # unless it is "text", the source and the candidates are fragments of XML or HTML
     language: LanguagePair | None = None  # where the guards are to go by another pair than the model's
     kept: tuple[str, ...] = ()  # names and codes of the source that a translation must have, beyond the usual ones
+    accelerator: str = ""  # the mark, & or _, if its file's labels have one
 
     @property
     def is_labelled(self) -> bool:

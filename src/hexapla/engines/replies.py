@@ -6,6 +6,7 @@ Nothing that the source accounts for is touched. Where it is unclear what to cut
 import re
 
 from hexapla.engines.service import EngineError
+from hexapla.guards.refusal import has_note
 
 _CONTROL = re.compile(
     r"<[|｜][^<>\s]{1,40}>|<[^<>\s]{1,40}\|>|<(?:start|end)_of_\w{1,20}>|</?(?:s|bos|eos|pad)>"
@@ -13,15 +14,11 @@ _CONTROL = re.compile(
 )
 _OPENS_TURN = re.compile("start|channel", re.IGNORECASE)
 _ROLE = re.compile(r"(?:assistant|model|final)\b")
-_CUE = r"(?:(?:translator['’]s )?notes?|explanation|literally|alternatively|alternatives?)[*_]*+ ?:"
-_SIGN_OFF = r"let me know if|i hope th(?:is|at) helps|this translation|the translation (?:above|keeps|uses)"
+_SIGN_OFF = re.compile("let me know if|i hope th(?:is|at) helps", re.IGNORECASE)
 _LABEL = r"[^\W\d_][^\d:：()\[\]\n]{0,30}+[:：](?!//)"
-_OPENING = r"[(\[（【]"
 _NOTE_LINE = re.compile(
     rf"[\s(\[（【*_>-]*+(?:(?P<cue>note\b|explanation|let me know|i hope|this translat|\Z)|{_LABEL})", re.IGNORECASE
 )
-_ASIDE = re.compile(rf"{_OPENING}[*_]{{0,2}}{_LABEL}")
-_ENGLISH = re.compile(rf"(?<!\w)(?:{_CUE}|{_SIGN_OFF})", re.IGNORECASE)
 
 
 def cleaned(reply: str, source: str, target: str) -> str | EngineError:
@@ -29,7 +26,8 @@ def cleaned(reply: str, source: str, target: str) -> str | EngineError:
     if isinstance(text, EngineError):
         return text
     text = without_last_notes(text, source)
-    return EngineError("its reply holds a note to the reader") if _holds_note(text, source, target) else text
+    signs_off = not target.lower().startswith("en") and _SIGN_OFF.search(text) and not _SIGN_OFF.search(source)
+    return EngineError("its reply holds a note to the reader") if signs_off or has_note(source, text) else text
 
 
 def without_control_tokens(reply: str, source: str) -> str | EngineError:
@@ -58,15 +56,6 @@ def without_last_notes(reply: str, source: str) -> str:
             explains = note["cue"] is not None or count_colons(reply) > count_colons(source)
             return kept if explains and not kept.rstrip("* ").endswith(":") else reply
     return reply
-
-
-def _holds_note(reply: str, source: str, target: str) -> bool:
-    """Within a line: a labelled aside in brackets that the source has no room for, or English amid another language."""
-    labelled = count_colons(reply) > count_colons(source)
-    if labelled and _ASIDE.search(reply) and len(re.findall(_OPENING, reply)) > len(re.findall(_OPENING, source)):
-        return True
-    cue = None if target.lower().startswith("en") else _ENGLISH.search(reply)
-    return cue is not None and (labelled if cue[0].endswith(":") else cue[0].lower() not in source.lower())
 
 
 def count_lines(text: str) -> int:

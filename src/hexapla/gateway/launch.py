@@ -51,7 +51,7 @@ def review(
     with listen(host, port, config.gateway) as listener:
         choices = progress(combine(segments, model), "Ordering", len(segments), "segment")
         cases = (Case.of(pair, segment, choice) for segment, choice in zip(segments, choices, strict=True))
-        rules = CodeRules(model.prose_tags if model else (), config.codes.pattern())
+        rules = CodeRules(model.prose_tags if model else (), config.codes.compiled())
         with corpus_routes(config.data, cases, rules) as routes:
             log.info(f"Reviews go to {config.data}. Open the address below in a browser; Ctrl-C stops.")
             run(guarded_app([routes], config.gateway), listener)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from hexapla.core.languages import LanguagePair, primary
-from hexapla.guards.numbers import MYRIADS, NUMBER, readings
+from hexapla.guards.numbers import MYRIAD_WORD, MYRIADS, NUMBER, readings
 from hexapla.text.codes.patterns import without_placeholders
 
 # By their stems, with the powers of ten that each can mean. The first that matches counts.
@@ -27,12 +27,18 @@ _UNITS = (
     r"yen\b|jpy\b|иен|日[元圆]|円",
     r"yuan|cny\b|rmb\b|юан",
     r"₽|ro?ub(?:le|el)|руб",
+    r"chf\b|fran[ck]",
+    r"se[ck]ond[eio]?s?\b|sekund|segundos?\b|секунд",
+    r"minut|минут",
+    r"hours?\b|stunden?\b|heures?\b|horas?\b|час(?:а|ов)?\b",
+    r"(?<=\s)m\b(?!['’])|m[eè]t(?:er|re|ro)|метр",
+    r"f(?:ee|oo)t\b|fuß\b|pieds?\b|фут",
     r"[%％]|per ?cent\b|prozent\b",
-    r"km\b|kil[oó]m[eè]t|км\b|公里",
+    r"km\b|kil[oó]m[eè]t|км\b|公里|千米",
     r"miles?\b|meilen?\b|millas?\b|英里",
     r"° ?C\b|℃",
     r"° ?F\b|℉",
-    r"kg\b|kilogram|кг\b",
+    r"kg\b|kilogram|кг\b|千克|公斤",
     r"mg\b|mil+igram|мг\b",
     r"g\b|gram|г\b(?!\.)",
     r"[µμu]g\b|mcg\b|мкг\b",
@@ -44,14 +50,21 @@ _UNITS = (
 )
 _UNIT = re.compile("|".join(f"({spellings})" for spellings in _UNITS), re.IGNORECASE)
 _AFTER = re.compile(
-    rf"[ \u00a0\u202f-]?(?:de )?(?:(?P<scale>{_SCALE.pattern})\w*\.?|(?P<myriads>[{''.join(MYRIADS)}百]{{1,2}}))?"
+    rf"[ \u00a0\u202f-]?(?:de )?(?:(?P<scale>{_SCALE.pattern})\w*\.?|(?P<myriads>百?{MYRIAD_WORD}|百))?"
     r"[ \u00a0\u202f]?(?:de |d['’]|of )?",
     re.IGNORECASE,
 )
 _SIGN = re.compile(r"([€$£₽])[ \u00a0]?\Z")
 _NO_QUANTITY = re.compile(
-    r"\b[vV](?:ersion )?(\d{1,9}(?:\.\d{1,9}){1,4})|\b(?:[Ii]n|[Ss]ince|year) ((?:1[5-9]|20)\d[1-9])(?![\d.,]\d)"
+    r"\b[vV](?:ersion )?(\d{1,9}(?:\.\d{1,9}){1,4})|\b(?:[Ii]n|[Ss]ince|year) ((?:1[5-9]|20)(?!00)\d\d)(?![\d.,]\d)"
+    r"|(?:\b(?i:order|no\.|number|id|code|room) |#)(\d{4,30})(?![.,]?\d)"
     r"|(?<![\d.,])(?:\d{1,3}(?:\.\d{1,3}){1,2}\.\d\d?|0\d{3,30})(?![.,]?\d)"
+)
+_LETTER_SCALE = re.compile(r"[kmb]\b", re.IGNORECASE)  # $5m
+_PLAIN_WORD = re.compile(r"(?<= )(?!m[il]|bi|t[hiru]|lakh|crore|hund|grand)[^\W\d]{4}", re.IGNORECASE)  # no scale word
+_BELOW_ZERO = re.compile(r"(?<![^\s(])[-−]\d{1,3}(?:[.,]\d)? ?[°℃℉]")
+_MINUS = re.compile(
+    r"[-−–－]|minus|m[eo]i?n[os]|below|unter|bajo|sous|sotto|минус|мороз|ниже|零下|下|マイナス|영하", re.IGNORECASE
 )
 _RANGE = 8  # characters between two figures that share a scale word, as in "4 to 5 million"
 
@@ -70,7 +83,7 @@ def damages_amount(source: str, text: str, pair: LanguagePair | None) -> bool:
     if not NUMBER.search(source):
         return False
     source, text = without_placeholders(source), without_placeholders(text)
-    if _reformats(source, text):
+    if _reformats(source, text) or (_BELOW_ZERO.search(source) and not _MINUS.search(text)):
         return True
     languages = [primary(tag) for tag in pair] if pair else ["", ""]
     wanted, found = (list(_amounts(*both)) for both in zip((source, text), languages, strict=True))
@@ -97,7 +110,9 @@ def _differ(one: _Amount, other: _Amount) -> bool:
     if one.values() & other.values():
         return bool(one.unit and other.unit and one.unit != other.unit)
     scaled = one.powers or other.powers
-    return bool(scaled) and all(amount.powers or amount.ends_phrase for amount in (one, other))
+    return (bool(one.unit) and one.unit == other.unit) or (
+        bool(scaled) and all(amount.powers or amount.ends_phrase for amount in (one, other))
+    )
 
 
 def _digits(figure: Decimal) -> tuple[int, ...]:
@@ -114,9 +129,18 @@ def _amounts(text: str, language: str) -> Iterator[_Amount]:
             scale = _SCALE.match(after["scale"] or "")
             powers = _SCALES[(scale.lastindex or 0) - 1][1] if scale else ()
             powers = _SHORT_SCALE.get(language, powers) if powers == (9, 12) else powers
+        figures = readings(figure[0].replace(",", "") if language in ("en", "ja", "ko", "zh") else figure[0])
         sign = _SIGN.search(text, max(figure.start() - 2, 0), figure.start())
+        if sign and not powers and (letter := _LETTER_SCALE.match(text, figure.end())):
+            powers = (3 * "kmb".index(letter[0].lower()) + 3,)
         named = _UNIT.match(text, after.end())
+        plain_word = language in _SHORT_SCALE and _PLAIN_WORD.match(text, after.end())
         unit = named or (sign and _UNIT.match(sign[1]))
         in_range = NUMBER.search(text, after.end(), after.end() + _RANGE)
         if not (in_range and after["myriads"]):  # 1万7000 is one number
-            yield _Amount(readings(figure[0]), powers, unit.lastindex if unit else None, bool(named) and not in_range)
+            yield _Amount(
+                figures,
+                powers,
+                unit.lastindex if unit else None,
+                bool(named or plain_word) and not in_range,
+            )

@@ -9,7 +9,7 @@ from hexapla.guards.copying import is_untranslated
 from hexapla.guards.language import is_in_other_language
 from hexapla.guards.length import is_cut_off, is_looping, is_overlong
 from hexapla.guards.numbers import damages_number
-from hexapla.guards.refusal import is_refusal
+from hexapla.guards.refusal import has_note, is_refusal
 from hexapla.text.codes.compare import damaged_codes
 
 Guard = Callable[[str, str], str | None]  # from a source and a translation to a flag, or None if it passes
@@ -40,7 +40,8 @@ def flags_of(
     flags = [
         is_untranslated(source, text, peers) and "untranslated",
         is_refusal(source, text) and "refusal",
-        pair and is_in_other_language(source, text, others, pair.target) and "language",
+        pair and is_in_other_language(source, text, () if segment.language else others, pair.target) and "language",
+        has_note(source, text) and "note",
         is_looping(source, text) and "looping",
         is_cut_off(source, text, peers) and "cut-off",
         is_overlong(source, text, peers) and "overlong",

@@ -1,7 +1,7 @@
 """A translation into another language or script than the one asked for.
 
-Only words that the source lacks count, so names raise no alarm. A text whose wording the other candidates share is
-not examined: that spares most texts the language identifier.
+Only words that the source lacks count, so names raise no alarm. In a stored corpus, a text whose wording the other
+candidates share is not examined: that spares most texts the language identifier.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,8 @@ from hexapla.text.identification import language_probabilities
 _WORD = regex.compile(r"[\p{L}\p{M}'’]+")
 _HAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _UNICODE_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
-_CHARSETS = {"Hans": ("gb2312", "big5"), "Hant": ("big5", "gb2312")}  # its own, and the other one's
+# Its own, and that of the characters that it is mistaken for.
+_CHARSETS = {"Hans": ("gb2312", "big5"), "Hant": ("big5", "gb2312"), "Jpan": ("cp932", "gb2312")}
 _TWO_SCRIPTS = {"az", "bs", "kk", "ku", "mn", "pa", "sr", "uz"}  # either will do, unless the tag names one
 _IDENTIFIER_CODES = {"nb": "no", "fil": "tl", "iw": "he", "in": "id"}
 _MOST_CHARACTERS, _FEWEST_LETTERS, _FEWEST_IN_OTHER_SCRIPT = 400, 10, 4
@@ -26,9 +27,9 @@ _SHARED, _WITNESSES = 0.4, 3  # so much of a text's words, in so many other cand
 
 
 def is_in_other_language(source: str, text: str, others: Sequence[str], target: str) -> bool:
-    """`others` are all the other candidates, also those with the same text."""
+    """`others` are the candidates that may bear it out, also those with the same text."""
     text = text[:_MOST_CHARACTERS]
-    if primary(target) == "zh" and _is_other_chinese(source, text, script_of(target)):
+    if primary(target) in ("ja", "zh") and _has_other_characters(source, text, script_of(target)):
         return True
     if others and _is_borne_out(source, text, others):
         return False
@@ -79,8 +80,8 @@ def _letters_of(target: str) -> regex.Pattern[str] | None:
         return None
 
 
-def _is_other_chinese(source: str, text: str, script: str) -> bool:
-    """Simplified characters for traditional, or the reverse."""
+def _has_other_characters(source: str, text: str, script: str) -> bool:
+    """Simplified characters for traditional or Japanese ones, or traditional for simplified."""
     if script not in _CHARSETS:
         return False
     characters = "".join(set(_HAN.findall(text)).difference(source))

@@ -9,12 +9,16 @@ from itertools import product
 from hexapla.text.codes.patterns import without_placeholders
 
 _DIGIT = re.compile(r"\d")
-NUMBER = re.compile(r"\d{1,30}(?:(?:[.,'’٫٬．]|[， \u00a0\u202f\u2009](?=\d{3}(?!\d)))\d{1,30}){0,9}")
+NUMBER = re.compile(
+    r"\d{1,30}(?:(?:[.,'’٫٬．]|，(?=\d{3}(?![\d.]))|[ \u00a0\u202f\u2009](?=\d{3}(?!\d)))\d{1,30}){0,9}"
+)
 _GROUPED = re.compile(r"(\d{1,3}(\D)(?:\d{2,3}\2)*\d{3}|\d+)(?:(?!\2)[.,٫．](\d+))?")
 _DAY_AND_MONTH = re.compile(r"\d\d?\.\d\d?")
 MYRIADS = dict.fromkeys("千천", 3) | dict.fromkeys("万萬만", 4) | dict.fromkeys("億亿억", 8) | {"兆": 12}
 _MYRIAD_PART = re.compile(rf"(\d{{1,4}})([{''.join(MYRIADS)}]{{0,2}})")
-_COMPOUND = re.compile(rf"(?<![\d.,])(?:\d{{1,4}}[{''.join(MYRIADS)}]{{1,2}}){{1,4}}\d{{0,4}}")
+# Not the kilo and mega of a metric unit, as in 千克.
+MYRIAD_WORD = rf"(?:(?![千兆][克米瓦焦卡升赫帕伏字比])[{''.join(MYRIADS)}]){{1,2}}"
+_COMPOUND = re.compile(rf"(?<![\d.,])(?:\d{{1,4}}{MYRIAD_WORD}){{1,4}}\d{{0,4}}")
 _ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018, "民國": 1911, "民国": 1911}
 _ERA_YEAR = re.compile(rf"({'|'.join(_ERAS)}) ?(\d{{1,3}})(?= ?年)")
 _HAN_NUMERALS = re.compile("[〇零一二三四五六七八九十百千]{3}")

@@ -14,7 +14,9 @@ from hexapla.text.codes.masking import Content, is_blank
 # A draft has a translation that nobody has approved: it stays, but is no match for other units and no reference.
 UnitStatus = Literal["wanted", "translated", "draft", "locked"]
 # In the state that a tool or a person has given a translation.
-UNAPPROVED = re.compile(r"(?i)draft|fuzzy|reject|machine|\bn?mt\b|needs\W")
+UNAPPROVED = re.compile(
+    r"(?i)draft|fuzzy|reject|machine|\bn?mt\b|needs\W|pending|\b(?:un|dis|not\W?)(?:approv|review|confirm|verif|translat)"
+)
 
 
 class UnitError(ValueError):

@@ -9,15 +9,14 @@ from hexapla.core.languages import LanguagePair
 from hexapla.localisation.document import UnitError
 from hexapla.localisation.plurals import PluralSample, showing, target_cases, variables_in
 from hexapla.text.codes.masking import Code, Content, Masked, joined, plain
-from hexapla.text.codes.patterns import Syntax
+from hexapla.text.codes.patterns import ICU_CHOICE, TYPED_ARGUMENT, Syntax
 
 SYNTAX = Syntax(re.compile(f"{Syntax().placeholder.pattern}|[{{}}#]"))
 MOST_SENTENCES = 256
 _DEEPEST = 16
 
-_HEAD = re.compile(r"\{\s*(\w+)\s*,\s*(plural|selectordinal|select)\s*,\s*(?:offset:\s*(\d{1,9}))?")
+_HEAD = re.compile(rf"{ICU_CHOICE.pattern}\s*(?:offset:\s*(\d{{1,9}}))?")
 _ARGUMENT = re.compile(r"(?<![{$%#])\{\s*\w+\s*\}")
-_TYPED_ARGUMENT = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:number|date|time|choice|ordinal|spellout|duration)\s*[,}]")
 _SELECTOR = re.compile(r"\s*(?:(=\d{1,9}(?:\.\d+)?|[\w-]+)\s*\{|\})")
 _TOKEN = re.compile(r"''|'[{}#<](?:[^']|'')*+'|\{\{[^{}]*\}\}|\{[^{}]*\}|[^{}#'\uffff]+|.", re.DOTALL)
 _XML_CODE = "\uffff"  # no character of XML, so it can stand for a code
@@ -47,7 +46,7 @@ def is_icu(content: Content) -> bool:
 def is_simple_message(content: Content, in_icu_file: bool) -> bool:
     """Whether a text is ICU's or Java's though it has no plural. A bare {name} could as well be Python's or .NET's."""
     text = plain(content)
-    return bool(_TYPED_ARGUMENT.search(text) or (in_icu_file and _ARGUMENT.search(text)))
+    return bool(TYPED_ARGUMENT.search(text) or (in_icu_file and _ARGUMENT.search(text)))
 
 
 def take_apart(content: Content, pair: LanguagePair) -> list[str | Content]:

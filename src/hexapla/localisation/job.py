@@ -29,6 +29,7 @@ from hexapla.pipeline.options import CORRECTION, DEFAULTS, Options, Result
 from hexapla.pipeline.translator import Translator
 from hexapla.selection.ranking import is_translation, rankings
 from hexapla.store.corrections import Corrections
+from hexapla.text.codes.accelerators import usual_mark
 from hexapla.text.codes.masking import Code, Content, Masked, plain
 from hexapla.text.codes.patterns import VERBATIM, Syntax
 
@@ -116,7 +117,8 @@ class FileJob:
         segments = []
         for task in self._tasks:
             context, asked = self._context(task.unit), (one for one, answer in task.sentences if answer is None)
-            segments += [Segment(one.text, document=self._name, context=context, markup=one.markup) for one in asked]
+            shared = Segment("", document=self._name, context=context, accelerator=self._mark)
+            segments += [shared._replace(source=one.text, markup=one.markup) for one in asked]
         return segments
 
     @checked
@@ -160,6 +162,7 @@ class FileJob:
     def _plan(self, memory: TranslationMemory) -> Iterator[_Task]:
         units = list(self._document.units(self.pair))
         sources = ["", *(plain(unit.sources[0]) for unit in units), ""]
+        self._mark = usual_mark(sources)
         icu_file = any(is_icu(source) for unit in units for source in unit.sources)
         for number, unit in enumerate(units, 1):
             if unit.status != "wanted":
@@ -215,12 +218,10 @@ def _task(number: int, unit: Unit, pair: LanguagePair, memory: TranslationMemory
 
 
 def _copy_of(sentence: Masked) -> _Restored:
-    """Java's choice format is kept whole, with the words in it."""
     content = sentence.restore(sentence.text)
     if content is None:
         raise UnitError("its placeholders are malformed")
-    flags = ("untranslated",) if _CHOICE_FORMAT.search(plain(content)) else ()
-    return _Restored(content, Choice(sentence.text, flags=flags))
+    return _Restored(content, Choice(sentence.text))
 
 
 def _usability_guard(tasks: list[_Task]) -> Guard:
@@ -310,7 +311,9 @@ def _translation_of(messages: Sequence[Message], combination: Sequence[_Restored
     engines: list[str | None] = []
     flags: list[str] = []
     machine = False
-    for _, choice in combination:
+    for content, choice in combination:
+        if choice.engine not in (MEMORY, CORRECTION) and _CHOICE_FORMAT.search(plain(content)):
+            flags.append("untranslated")  # Java's choice format is kept whole, with the words in it
         engines += choice.engine, *[span.engine for span in choice.spans]
         flags += choice.flags
         machine |= bool(choice.consulted)

@@ -1,5 +1,7 @@
 """Translation memories: exact matches, and which of them need a review."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +12,9 @@ from hexapla.localisation.document import PluralForm, Unit
 from hexapla.localisation.elements import meaning_of
 from hexapla.localisation.icu import is_icu
 from hexapla.localisation.registry import open_memory
+from hexapla.text.codes.compare import damaged_codes
 from hexapla.text.codes.masking import Code, Content, Masked, plain
-from hexapla.text.codes.patterns import VERBATIM, Syntax
+from hexapla.text.codes.patterns import ICU_CHOICE, VERBATIM, Syntax, closed_tags
 
 
 class MemoryMatch(NamedTuple):
@@ -54,6 +57,7 @@ class TranslationMemory:
             if content := _as_it_stands(entry, unit, at) or _in_own_codes(entry, unit, at):
                 doubts = {
                     "other-placeholders": _has_other_codes(entry.unit.sources[entry.at], unit.sources[at]),
+                    "broken-codes": _is_broken(plain(unit.sources[at]), plain(content)),
                     "other-context": entry.contested or _has_other_context(entry.unit, unit),
                 }
                 yield MemoryMatch(content, tuple(filter(doubts.get, doubts)))
@@ -103,6 +107,16 @@ def _in_own_codes(entry: _Entry, unit: Unit, at: int) -> Content | None:
         whole_source(source, unit.format.syntax) for source in (entry.unit.sources[entry.at], unit.sources[at])
     )
     return own.restore(theirs.tag_translation(entry.unit.targets[entry.at])) if theirs.text == own.text else None
+
+
+def _is_broken(source: str, translation: str) -> bool:
+    """A person may rightly change much, but not leave a tag open or an ICU message malformed."""
+    if ICU_CHOICE.search(source):
+        return "placeholder" in damaged_codes(source, translation)
+    if not (paired := closed_tags(source)):
+        return False
+    starts, ends = Counter(re.findall(r"<([\w:.-]+)[\s>]", translation)), Counter(closed_tags(translation))
+    return any(starts[name] != ends[name] for name in paired)
 
 
 def _has_other_codes(theirs: Content, own: Content) -> bool:

@@ -11,7 +11,7 @@ from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, agree, clean_tag, declared_pair, primary, same_variant, variant_of
 from hexapla.core.segment import Context
 from hexapla.formats.xml import XML_LANG, Element, parent_of
-from hexapla.localisation.document import Document, Unit, UnitStatus, UnitTranslation
+from hexapla.localisation.document import UNAPPROVED, Document, Unit, UnitStatus, UnitTranslation
 from hexapla.localisation.elements import add_after, child_of, content_of, is_copy, notes_of, set_content, write_tree
 from hexapla.localisation.vendors import approval_named
 from hexapla.text.codes.masking import Content, is_blank
@@ -83,7 +83,8 @@ def _content(variant: Element | None) -> Content:
 def _status(unit: Element, target: Element) -> UnitStatus:
     author = target.get("changeid") or unit.get("changeid") or target.get("creationid") or unit.get("creationid")
     unconfirmed = any(approval_named(level.text) == "draft" for level in _trados_levels(unit))
-    return "draft" if author == _MACHINE or unconfirmed else "translated"
+    origins = (one.text or "" for one in unit.iterchildren("{*}prop") if one.get("type") == "x-Origin")
+    return "draft" if author == _MACHINE or unconfirmed or any(map(UNAPPROVED.search, origins)) else "translated"
 
 
 def _trados_levels(unit: Element) -> list[Element]:

@@ -23,7 +23,7 @@ from hexapla.formats.lines import read_text
 from hexapla.model.file import load_model
 from hexapla.pipeline.options import DEFAULTS, Options
 from hexapla.routing.budget import Budget
-from hexapla.text.codes.patterns import custom_pattern
+from hexapla.text.codes.patterns import Custom, custom_patterns
 
 S = TypeVar("S", bound=Struct)
 _EXAMPLE = '[engines.rules] with type = "apertium" on the next line'
@@ -79,12 +79,12 @@ class CodeSettings(Struct, forbid_unknown_fields=True, frozen=True):
     def __post_init__(self) -> None:
         for pattern in self.patterns:
             try:
-                custom_pattern((pattern, pattern), ())  # twice, since flags and group names cannot be joined
+                re.compile(pattern)
             except re.error as error:
                 raise ValueError(f"'{pattern}' cannot be used as a pattern: {error.msg}") from None
 
-    def pattern(self, more_names: tuple[str, ...] = ()) -> re.Pattern[str] | None:
-        return custom_pattern(self.patterns, self.names + more_names)
+    def compiled(self, more_names: tuple[str, ...] = ()) -> Custom:
+        return custom_patterns(self.patterns, self.names + more_names)
 
 
 class Config(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """The first two stages, with live engines: route, fetch, and route again on what came back."""
 
 import asyncio
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from hexapla.engines.service import EngineError
 from hexapla.guards.glossary import Glossary
 from hexapla.pipeline.dispatcher import PendingCall, Request
 from hexapla.pipeline.options import Options, spaced_like
+from hexapla.text.codes.patterns import Custom
 from hexapla.text.codes.protection import Protected
 
 Submitters = Mapping[str, Callable[[Sequence["Fetch"]], list[PendingCall]]]
@@ -23,8 +23,8 @@ Route = Callable[[Sequence["Fetch"]], Sequence[Collection[str]]]  # the engines 
 class Fetch:
     """One segment, and its call to each engine that was asked."""
 
-    def __init__(self, asked: Segment, custom: re.Pattern[str] | None) -> None:
-        self.sent = Protected(asked.source, asked.markup, custom)
+    def __init__(self, asked: Segment, custom: Custom) -> None:
+        self.sent = Protected(asked.source, asked.markup, custom, asked.accelerator)
         self.asked = asked._replace(kept=(*asked.kept, *self.sent.kept)) if self.sent.kept else asked
         self.calls: dict[str, PendingCall] = {}
         self.known = None if asked.source.strip() else Choice(asked.source)  # an answer that takes no call

@@ -1,7 +1,6 @@
 """Handing out cases to reviewers, and checking and storing what comes back from the page or the API."""
 
 import random
-import re
 import threading
 import time
 from collections.abc import Collection, Sequence
@@ -19,6 +18,7 @@ from hexapla.engines.engine import Formality
 from hexapla.store.cases import CaseStore
 from hexapla.store.reviews import FeedbackStore
 from hexapla.text.codes.compare import damaged_codes
+from hexapla.text.codes.patterns import Custom, custom_matches
 
 MOST_CANDIDATES = 50
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60, pattern=r"^\P{Cc}*$")]
@@ -49,7 +49,7 @@ class CodeRules(NamedTuple):
     """How a pair's inline codes differ from the usual ones."""
 
     prose: Sequence[str] = ()  # tags that may be translated
-    custom: re.Pattern[str] | None = None  # the user's own codes and names
+    custom: Custom = ()  # the user's own codes and names
 
 
 class Submission(Subject):
@@ -89,7 +89,7 @@ def _check(review: Review, rules: CodeRules) -> None:
         raise InputError("One rank alone says nothing; rank at least two candidates")
     if review.correction == "":
         raise InputError("The correction is empty; write the translation, or leave the correction out")
-    kept = [found[0] for found in rules.custom.finditer(source)] if rules.custom else []
+    kept = [found[0] for found in custom_matches(rules.custom, source)]
     markup: Markup = "html" if review.case.markup else "text"
     for kind in damaged_codes(source, review.correction or source, rules.prose, kept, markup):
         if kind != "url":  # a person may well link to a translated page

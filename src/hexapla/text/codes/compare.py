@@ -23,7 +23,9 @@ _PROSE_ATTRIBUTE = re.compile(r"""\b(alt|title|label|placeholder)\s*=\s*("[^"]*"
 _ADDRESS = re.compile(f"{URL}|{EMAIL}")
 _PRINTF = re.compile(r"%(\d+\$)?[-+#0,']?\d*((?:[.*][\d*]*)*[a-zA-Z@]+)")
 _TAG_NAME = re.compile(r"</?([\w:.-]+)(?:[\s/>])")
+_ANY_MARK = re.compile("[*_`~]")
 _DATE_FORMAT = re.compile(r"%[HIl]:%M|%-?[de] %[bB]|%[bB] %-?[de]|%Y.%m|%m.%d.%[yY]")
+_PAIR = re.compile(r"(?<![A-Za-z0-9*_])(\*\*|__|~~|[*_`])\w[^\n*`]{,200}?(?<!\s)\1(?![A-Za-z0-9])")
 _ENTITY = re.compile(ENTITY)
 _XML_ENTITIES = {"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"}
 
@@ -48,19 +50,14 @@ def _changes_bare_tags(source: str, text: str, markup: Markup) -> bool:
     """In XML or HTML a word in angle brackets is a tag. In plain text it may be translated, but <URL> not dropped."""
     if markup != "text":
         return sorted(BARE_TAG.findall(source)) != sorted(BARE_TAG.findall(text))
-    return "<" in source and "<" not in text and any(map(str.isupper, BARE_TAG.findall(source)))
+    return "<" in source and "<" not in text and "\n" not in source and any(map(str.isupper, BARE_TAG.findall(source)))
 
 
 def _unpairs_mark(source: str, text: str) -> bool:
-    """Markdown's emphasis and code."""
-    marks = (mark for mark in ("**", "__", "~~", "`") if mark in source and source.count(mark) % 2 == 0)
-    return any(text.count(mark) % 2 or (mark not in text and mark != "`") for mark in marks if _pairs(mark, source))
-
-
-def _pairs(mark: str, text: str) -> bool:
-    """Not as in `these' quotes, or in a row of stars."""
-    mark = re.escape(mark)
-    return bool(re.search(rf"{mark}\w[^'\n]{{,200}}?(?<!\s){mark}", text)) and not re.search(r"`[^`\s]{1,60}'", text)
+    """Markdown's emphasis and code. Single marks may go altogether, as languages stress words in other ways."""
+    marks = {found[1] for found in _PAIR.finditer(source)} if _ANY_MARK.search(source) else ()
+    counts = ((mark, text.count(mark)) for mark in marks if source.count(mark) % 2 == 0)
+    return any(count % 2 or (not count and len(mark) == 2) for mark, count in counts)
 
 
 def _loses_literal(source: str, text: str, kept: Collection[str]) -> bool:
@@ -93,7 +90,7 @@ def _damaged_choices(source: str, text: str, prose: Collection[str]) -> set[str]
     kinds = _damaged(_without_choices(source), _without_choices(text), prose, counted=False)
     intact = set(ICU_CHOICE.findall(source)) == set(ICU_CHOICE.findall(text)) and text.count("{") == text.count("}")
     has_other = len(re.findall(r"\bother\s*\{", text)) >= len(ICU_CHOICE.findall(text)) or "other" not in source
-    return kinds if intact and has_other else kinds | {"placeholder"}
+    return kinds if intact and has_other and text.count("{}") <= source.count("{}") else kinds | {"placeholder"}
 
 
 def _without_choices(message: str) -> str:

@@ -10,20 +10,38 @@ from hexapla.core.segment import Markup
 from hexapla.text.codes.accelerators import accelerator_in
 from hexapla.text.codes.markup import MARKUP_TAG
 from hexapla.text.codes.masking import VOID_TAG, Code, Content, Masked, placeholder_code
-from hexapla.text.codes.patterns import HIDDEN, LITERAL_HINT, PLAIN_TEXT, VERBATIM, Syntax, choice_frames
+from hexapla.text.codes.patterns import (
+    HIDDEN,
+    ICU_CHOICE,
+    LITERAL_HINT,
+    PLAIN_TEXT,
+    TYPED_ARGUMENT,
+    VERBATIM,
+    Custom,
+    Syntax,
+    choice_frames,
+    custom_matches,
+)
 
+_LONE_APOSTROPHE = re.compile(r"(?<=\w)'\Z")
 _Span = tuple[int, int, Code | None]  # with no code, it is shown as it is
 
 
 class Protected:
-    """A source as engines get it, and the way back. `custom` finds the user's own codes and names."""
+    """A source as engines get it, and the way back. `custom` finds the user's own codes and names.
 
-    __slots__ = ("_accelerator", "_masked", "kept", "markup", "text")
+    `mark` is the one that the source's file uses for accelerators, if it has any.
+    """
 
-    def __init__(self, source: str, markup: Markup, custom: re.Pattern[str] | None = None) -> None:
+    __slots__ = ("_accelerator", "_is_icu", "_masked", "kept", "markup", "text")
+
+    def __init__(self, source: str, markup: Markup, custom: Custom = (), mark: str = "") -> None:
         source = source.strip()
-        is_own = custom and any("&" in found[0] or "_" in found[0] for found in custom.finditer(source))
-        self._accelerator = None if is_own else accelerator_in(source, escaped=markup != "text")
+        is_own = any("&" in found[0] or "_" in found[0] for found in custom_matches(custom, source))
+        self._accelerator = (
+            None if is_own or markup == "html" else accelerator_in(source, mark, escaped=markup == "xml")
+        )
+        self._is_icu = markup == "text" and bool(TYPED_ARGUMENT.search(source) or ICU_CHOICE.search(source))
         self.text = self._accelerator.removed(source) if self._accelerator else source
         content = _cut(self.text, markup, custom)
         codes = [part for part in content if isinstance(part, Code) and not VOID_TAG.fullmatch(part.native)]
@@ -35,10 +53,12 @@ class Protected:
     def restore(self, answer: str) -> str:
         texts, codes = self._masked.split(answer) if self._masked else ([answer], [])
         texts = self._accelerator.added(texts) if self._accelerator else texts
+        if self._is_icu:  # where d'{name} would start a quotation
+            texts = [_LONE_APOSTROPHE.sub("''", text) for text in texts[:-1]] + texts[-1:]
         return "".join(text + code for text, code in zip(texts, [*codes, ""], strict=True))
 
 
-def _cut(text: str, markup: Markup, custom: re.Pattern[str] | None) -> Content:
+def _cut(text: str, markup: Markup, custom: Custom) -> Content:
     """Where spans overlap, the first wins, and then the longest."""
     content, at = Content(), 0
     for start, end, code in sorted(_spans(text, markup, custom), key=lambda span: (span[0], -span[1])):
@@ -48,7 +68,7 @@ def _cut(text: str, markup: Markup, custom: re.Pattern[str] | None) -> Content:
     return [*content, text[at:]]
 
 
-def _spans(text: str, markup: Markup, custom: re.Pattern[str] | None) -> Iterator[_Span]:
+def _spans(text: str, markup: Markup, custom: Custom) -> Iterator[_Span]:
     for tag in MARKUP_TAG.finditer(text) if markup != "text" else ():
         yield *tag.span(), Code(tag[0], "") if VOID_TAG.fullmatch(tag[0]) else None  # its number may be needed
     for start, end in choice_frames(text):
@@ -56,9 +76,9 @@ def _spans(text: str, markup: Markup, custom: re.Pattern[str] | None) -> Iterato
     for found in (Syntax() if markup == "text" else PLAIN_TEXT).matches(text):
         yield *found.span(), placeholder_code(found[0])
     for found in HIDDEN.finditer(text) if LITERAL_HINT.search(text) else ():
-        if found[0].endswith("[") or found[0].startswith("]("):
+        if found[0].endswith("[") or found[0].startswith("]"):
             yield *found.span(), Code(found[0], "link", "close" if found[0][0] == "]" else "open")
         else:
             yield *found.span(), Code(found[0], "literal")
-    for found in custom.finditer(text) if custom else ():
+    for found in custom_matches(custom, text):
         yield *found.span(), Code(found[0], "literal")
