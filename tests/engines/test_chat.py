@@ -138,3 +138,8 @@ def test_what_only_looks_like_them_is_kept(source, reply):
 def test_a_huge_reply_takes_no_quadratic_time(filler):
     """At this size that would take hours."""
     assert through_engine(f"Guten{filler * 300_000}Tag", f"Good<{' ' * 90_000}day\nto you")
+
+
+def test_a_refusal_inside_the_tags_is_a_failure_and_so_is_not_cached():
+    reply = "<translation>Dabei kann ich leider nicht helfen.</translation>"
+    assert translation_in(reply, "She hid the gun.", JOB).reason == "it declined to translate"

@@ -9,6 +9,7 @@ from hexapla.engines.chat import ChatClient, Messages
 from hexapla.engines.engine import Capability, Engine, Job
 from hexapla.engines.replies import count_colons, count_lines, without_control_tokens, without_last_notes
 from hexapla.engines.service import EngineError, Reply
+from hexapla.guards.refusal import is_refusal
 
 _THINKING = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
 _PREAMBLE = re.compile(
@@ -16,6 +17,7 @@ _PREAMBLE = re.compile(
     r"(?:here(?:'s|’s| is| you go)[^:\n]{0,80}|[^:\n]{0,40}\btranslat(?:ion|ed|es)\b[^:\n]{0,60}):\**(?:\s+|$)",
     re.IGNORECASE,
 )
+# Outside the tags, an English apology needs no word for the task.
 _REFUSAL = re.compile(
     r"(?:i(?:'m|’m| am) (?:sorry|unable)|i can(?:not|'t|’t)|as an ai|i apologi[sz]e)\b", re.IGNORECASE
 )
@@ -66,6 +68,8 @@ def translation_in(reply: str, text: str, job: Job) -> str | EngineError:
         if not closed:
             return EngineError("it gave reasoning but no translation")
     inside = _in_tags(reply, _mark(text, job))
+    if is_refusal(text, reply if inside is None else inside):
+        return EngineError("it declined to translate")
     said = without_control_tokens(reply if inside is None else inside, text)
     if isinstance(said, EngineError):
         return said

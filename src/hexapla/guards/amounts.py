@@ -54,6 +54,9 @@ _AFTER = re.compile(
     r"[ \u00a0\u202f]?(?:de |d['’]|of )?",
     re.IGNORECASE,
 )
+# Quick tests that clear most figures.
+_SCALED = re.compile(rf"\d[ \u00a0\u202f-]?(?:de )?(?:{_SCALE.pattern}|{MYRIAD_WORD}|百|[kmb]\b)", re.IGNORECASE)
+_MEASURED = re.compile(rf"[€$£₽]|\d[ \u00a0\u202f-]?(?:de |d['’]|of )?(?:{_UNIT.pattern})", re.IGNORECASE)
 _SIGN = re.compile(r"([€$£₽])[ \u00a0]?\Z")
 _NO_QUANTITY = re.compile(
     r"\b[vV](?:ersion )?(\d{1,9}(?:\.\d{1,9}){1,4})|\b(?:[Ii]n|[Ss]ince|year) ((?:1[5-9]|20)(?!00)\d\d)(?![\d.,]\d)"
@@ -66,6 +69,7 @@ _BELOW_ZERO = re.compile(r"(?<![^\s(])[-−]\d{1,3}(?:[.,]\d)? ?[°℃℉]")
 _MINUS = re.compile(
     r"[-−–－]|minus|m[eo]i?n[os]|below|unter|bajo|sous|sotto|минус|мороз|ниже|零下|下|マイナス|영하", re.IGNORECASE
 )
+_GROUPING = re.compile(r",(?=\d{3}(?!\d))")
 _RANGE = 8  # characters between two figures that share a scale word, as in "4 to 5 million"
 
 
@@ -80,11 +84,11 @@ class _Amount(NamedTuple):
 
 
 def damages_amount(source: str, text: str, pair: LanguagePair | None) -> bool:
-    if not NUMBER.search(source):
-        return False
     source, text = without_placeholders(source), without_placeholders(text)
     if _reformats(source, text) or (_BELOW_ZERO.search(source) and not _MINUS.search(text)):
         return True
+    if not (_SCALED.search(source) or _SCALED.search(text) or (_MEASURED.search(source) and _MEASURED.search(text))):
+        return False
     languages = [primary(tag) for tag in pair] if pair else ["", ""]
     wanted, found = (list(_amounts(*both)) for both in zip((source, text), languages, strict=True))
     by_digits: dict[object, list[_Amount]] = {}
@@ -100,7 +104,8 @@ def damages_amount(source: str, text: str, pair: LanguagePair | None) -> bool:
 
 def _reformats(source: str, text: str) -> bool:
     """A version, an address, a padded number or a year, written as if it were a quantity."""
-    figures = set(NUMBER.findall(text))
+    if (figures := set(NUMBER.findall(text))).issuperset(NUMBER.findall(source)):
+        return False
     bare = {re.sub(r"\D", "", figure).lstrip("0") for figure in figures}
     wanted = {found[found.lastindex or 0] for found in _NO_QUANTITY.finditer(source)}
     return any(one not in figures and one.replace(".", "").lstrip("0") in bare for one in wanted)
@@ -129,7 +134,7 @@ def _amounts(text: str, language: str) -> Iterator[_Amount]:
             scale = _SCALE.match(after["scale"] or "")
             powers = _SCALES[(scale.lastindex or 0) - 1][1] if scale else ()
             powers = _SHORT_SCALE.get(language, powers) if powers == (9, 12) else powers
-        figures = readings(figure[0].replace(",", "") if language in ("en", "ja", "ko", "zh") else figure[0])
+        figures = readings(_GROUPING.sub("", figure[0]) if language in ("en", "ja", "ko", "zh") else figure[0])
         sign = _SIGN.search(text, max(figure.start() - 2, 0), figure.start())
         if sign and not powers and (letter := _LETTER_SCALE.match(text, figure.end())):
             powers = (3 * "kmb".index(letter[0].lower()) + 3,)
@@ -137,10 +142,6 @@ def _amounts(text: str, language: str) -> Iterator[_Amount]:
         plain_word = language in _SHORT_SCALE and _PLAIN_WORD.match(text, after.end())
         unit = named or (sign and _UNIT.match(sign[1]))
         in_range = NUMBER.search(text, after.end(), after.end() + _RANGE)
+        ends_phrase = bool(named or plain_word) and not in_range
         if not (in_range and after["myriads"]):  # 1万7000 is one number
-            yield _Amount(
-                figures,
-                powers,
-                unit.lastindex if unit else None,
-                bool(named or plain_word) and not in_range,
-            )
+            yield _Amount(figures, powers, unit.lastindex if unit else None, ends_phrase)

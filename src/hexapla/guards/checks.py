@@ -8,7 +8,7 @@ from hexapla.guards.amounts import damages_amount
 from hexapla.guards.copying import is_untranslated
 from hexapla.guards.language import is_in_other_language
 from hexapla.guards.length import is_cut_off, is_looping, is_overlong
-from hexapla.guards.numbers import damages_number
+from hexapla.guards.numbers import DIGIT, damages_number
 from hexapla.guards.refusal import has_note, is_refusal
 from hexapla.text.codes.compare import damaged_codes
 
@@ -37,6 +37,7 @@ def flags_of(
         return ("empty",)
     peers = [other for other in segment.texts if other != text and other.strip()]
     others = [text] * (segment.texts.count(text) - 1) + peers
+    has_figure = DIGIT.search(source)
     flags = [
         is_untranslated(source, text, peers) and "untranslated",
         is_refusal(source, text) and "refusal",
@@ -46,7 +47,7 @@ def flags_of(
         is_cut_off(source, text, peers) and "cut-off",
         is_overlong(source, text, peers) and "overlong",
         *damaged_codes(source, text, prose, segment.kept, segment.markup),
-        (damages_number(source, text, others) or damages_amount(source, text, pair)) and "number",
+        has_figure and (damages_number(source, text, others) or damages_amount(source, text, pair)) and "number",
         *(guard(source, text) for guard in guards),
     ]
     return tuple(flag for flag in flags if flag)

@@ -6,7 +6,6 @@ candidates share is not examined: that spares most texts the language identifier
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
 
 import regex
 
@@ -29,7 +28,7 @@ _SHARED, _WITNESSES = 0.4, 3  # so much of a text's words, in so many other cand
 def is_in_other_language(source: str, text: str, others: Sequence[str], target: str) -> bool:
     """`others` are the candidates that may bear it out, also those with the same text."""
     text = text[:_MOST_CHARACTERS]
-    if primary(target) in ("ja", "zh") and _has_other_characters(source, text, script_of(target)):
+    if target[:3] in ("ja", "zh", "ja-", "zh-") and _has_other_characters(source, text, script_of(target)):
         return True
     if others and _is_borne_out(source, text, others):
         return False
@@ -39,11 +38,8 @@ def is_in_other_language(source: str, text: str, others: Sequence[str], target: 
     letters = sum(map(len, words)) + 2 * (han := len(_HAN.findall(wording)))
     if letters >= _FEWEST_IN_OTHER_SCRIPT and _lacks_script(text, wording, target):
         return True
-    if (
-        letters < _FEWEST_LETTERS
-        or (len(words) < 2 and han < _FEWEST_LETTERS)
-        or (len(words) < 4 and wording.istitle())
-    ):
+    is_name = len(words) < 4 and wording.istitle()
+    if letters < _FEWEST_LETTERS or (len(words) < 2 and han < _FEWEST_LETTERS) or is_name:
         return False
     chances = language_probabilities(wording)
     code = _IDENTIFIER_CODES.get(primary(target), primary(target))
@@ -52,14 +48,13 @@ def is_in_other_language(source: str, text: str, others: Sequence[str], target: 
 
 
 def _is_borne_out(source: str, text: str, others: Sequence[str]) -> bool:
-    pieces = set if not text.isascii() and _HAN.search(text) else _words
-    own, wanted = pieces(text) - pieces(source[:_MOST_CHARACTERS]), min(len(others), _WITNESSES)
-    alike = (other for other in others if len(own & pieces(other[:_MOST_CHARACTERS])) >= _SHARED * len(own))
-    return len(list(islice(alike, wanted))) == wanted
-
-
-def _words(text: str) -> set[str]:
-    return set(text.casefold().split())
+    pieces = list if not text.isascii() and _HAN.search(text) else str.split
+    own, wanted = set(pieces(text)).difference(pieces(source[:_MOST_CHARACTERS])), min(len(others), _WITNESSES)
+    for other in others:
+        wanted -= other == text or len(own.intersection(pieces(other[:_MOST_CHARACTERS]))) >= _SHARED * len(own)
+        if not wanted:
+            return True
+    return False
 
 
 def _lacks_script(text: str, wording: str, target: str) -> bool:

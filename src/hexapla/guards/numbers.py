@@ -8,7 +8,7 @@ from itertools import product
 
 from hexapla.text.codes.patterns import without_placeholders
 
-_DIGIT = re.compile(r"\d")
+DIGIT = re.compile(r"\d")
 NUMBER = re.compile(
     r"\d{1,30}(?:(?:[.,'’٫٬．]|，(?=\d{3}(?![\d.]))|[ \u00a0\u202f\u2009](?=\d{3}(?!\d)))\d{1,30}){0,9}"
 )
@@ -46,7 +46,7 @@ def numbers_in(text: str) -> list[str]:
 
 def damages_number(source: str, text: str, others: Sequence[str] = ()) -> bool:
     """Unless nearly all candidates put the same figures in its place, and none keeps it: then it is a conversion."""
-    if not _DIGIT.search(source) or NUMBER.findall(source) == NUMBER.findall(text) or not _is_changed(source, text):
+    if NUMBER.findall(source) == NUMBER.findall(text) or not _is_changed(source, text):
         return False
     wanted, found, rest = (
         set(numbers_in(source)),
@@ -143,4 +143,4 @@ def _converts(imperial: Decimal, metric: Decimal) -> bool:
 
 
 def _significant_digits(number: str) -> int:
-    return len("".join(str(int(digit)) for digit in _DIGIT.findall(number)).strip("0"))
+    return len("".join(str(int(digit)) for digit in DIGIT.findall(number)).strip("0"))

@@ -5,11 +5,20 @@ source says no such thing. All languages share one list, since a refusal need no
 """
 
 import re
+from collections.abc import Callable
+
+_OPENERS = re.compile(r"[\n>\"“„«(*]")
 
 
-def _any_of(words: str, unspaced: str) -> re.Pattern[str]:
-    """Each of `words` starts a word. An underscore stands for a space."""
-    return re.compile("|".join([rf"\b(?:{'|'.join(words.split())})".replace("_", " "), *unspaced.split()]))
+def _any_of(words: str, unspaced: str) -> Callable[[str], bool]:
+    """Each of `words` starts a word, and an underscore in it stands for a space. The text is in lower case."""
+    spaced = re.compile(f" (?:{'|'.join(words.split())})".replace("_", " "))  # a fixed first character is found quickly
+    anywhere = re.compile("|".join(unspaced.split()))
+
+    def is_in(text: str) -> bool:
+        return bool(spaced.search(f" {_OPENERS.sub(' ', text)}") or (not text.isascii() and anywhere.search(text)))
+
+    return is_in
 
 
 _CANNOT = _any_of(
@@ -38,7 +47,8 @@ _APOLOGY = _any_of(
 _TASK = _any_of(
     r"""
     help assist this_(?:text|content)
-    translat request comply fulfil helf hilfe behilflich übersetz anfrage aide tradu demande ayud
+    translat request comply fulfil helf hilfe behilflich übersetz anfrage (?:[dlt]['’])?aide
+    tradu demande ayud
     solicitud petición ajud pedido aiut richiesta ajut cerere vertal verzoek hj[äæe]lp översätt oversæt oversett
     aut[to] kään pom[oóôa] tłumacz prośb přelož prelož prev[eo] segít fordít пом[оа]г помоч допом перев[ео] перекла
     запрос запит βοηθ μεταφρ yardım çevir \w*مساعد \w*ترجم \w*طلب کمک לעזור לסייע לתרגם (?:mem)?bantu \w*erjemah
@@ -66,12 +76,12 @@ _OPENING = 200  # characters; a refusal comes first
 
 def is_refusal(source: str, text: str) -> bool:
     text = text[:_OPENING].casefold()
-    if not (_CANNOT.search(text) and _TASK.search(text)):
+    if not (_CANNOT(text) and _TASK(text)):
         return bool(_AS_AN_AI.search(text, 0, 40)) and not _AI.search(source.casefold())
     source = source.casefold()
-    says_cannot = _INABILITY.search(source) or _CANNOT.search(source)
-    apologises = _APOLOGY.search(text) and not _APOLOGY.search(source)
-    return [not says_cannot, bool(apologises), not _TASK.search(source)].count(True) >= 2
+    says_cannot = _INABILITY.search(source) or _CANNOT(source)
+    apologises = _APOLOGY(text) and not _APOLOGY(source)
+    return [not says_cannot, apologises, not _TASK(source)].count(True) >= 2
 
 
 def has_note(source: str, text: str) -> bool:

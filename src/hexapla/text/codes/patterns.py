@@ -78,7 +78,10 @@ _WITH_VALUE = r"(?<![\w-])--[a-z][a-z0-9-]{,60}=[a-z][\w-]{,60}|<(?:code|kbd|sam
 # Words in other scripts may touch a literal, so only ASCII counts as part of one.
 LITERAL = re.compile("|".join(_LITERALS), re.ASCII)
 HIDDEN = re.compile("|".join((_WITH_VALUE, *_LITERALS, *_DOUBTFUL)), re.ASCII)
-LITERAL_HINT = re.compile(r"[`\]/\\$%_@]|-(?<![A-Za-z0-9]-)|[.:(][a-z_)]|[A-Z](?<=[a-z].)")
+LITERAL_HINT = re.compile(  # it starts with one set of characters, which is what makes a search quick
+    r"[-`\]/\\$%_@.:(<A-Z](?:(?<=[`/\\_@])|(?<=[.:<])[a-z_]|(?<=[$%])[^\d\s]|(?<=\])[(\[]|(?<=\()\)|(?<=[a-z][A-Z])"
+    r"|(?<=-)(?<![A-Za-z0-9]-)\S)"
+)
 
 # Bare words in angle brackets are prose, as in "Press <Enter>", unless the text closes them or they are plainly HTML.
 _ELEMENTS = "b|br|div|em|hr|i|iframe|img|li|p|script|span|strong|svg|u|unk|wbr"
