@@ -22,8 +22,8 @@ ECHO = """
 import logging
 from fastapi import FastAPI
 from pydantic import BaseModel
-from hexapla.gateway.server import listen, run
-from hexapla.live.config import GatewaySettings
+from hexapla.gateway.app import listen, run
+from hexapla.pipeline.config import GatewaySettings
 
 class Asked(BaseModel):
     text: list[str]

@@ -17,9 +17,14 @@ def kernel(function: F) -> F:
     return cast(F, _Kernel(function))
 
 
+def brief_kernel(function: F) -> F:
+    """One that keeps the interpreter lock: it is done sooner than another thread could hand that back."""
+    return cast(F, _Kernel(function, nogil=False))
+
+
 class _Kernel:
-    def __init__(self, function: Callable[..., object]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., object], **options: bool) -> None:
+        self._function, self._options = function, _OPTIONS | options
 
     def __call__(self, *arguments: object) -> object:
         return self._dispatcher(*arguments)
@@ -32,10 +37,10 @@ class _Kernel:
     @cached_property
     def _dispatcher(self) -> Any:
         try:
-            return _numba().njit(self._function, cache=True, **_OPTIONS)
+            return _numba().njit(self._function, cache=True, **self._options)
         except RuntimeError:  # numba found no folder to write to
             _tell("Compiled code cannot be cached, so every run compiles it. Set NUMBA_CACHE_DIR to a writable folder.")
-            return _numba().njit(self._function, **_OPTIONS)
+            return _numba().njit(self._function, **self._options)
 
 
 @cache

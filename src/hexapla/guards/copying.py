@@ -46,7 +46,8 @@ def _shares_a_stretch(source: str, text: str) -> bool:
     """A quick test that clears nearly every real translation."""
     source, text = source.strip().casefold(), text.casefold()
     if len(source) < 3 * _PROBE:
-        return any(word.strip(".,!?。") in text for word in source.split())
+        words = source.split()
+        return 2 * sum(word.strip(".,!?。") in text for word in words) > len(words)
     step = (len(source) - _PROBE) // 4
     return len([at for at in range(0, 5 * step, step) if source[at : at + _PROBE] in text]) >= 2
 

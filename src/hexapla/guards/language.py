@@ -4,6 +4,7 @@ Only words that the source lacks count, so names raise no alarm. In a stored cor
 candidates share is not examined: that spares most texts the language identifier.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -11,10 +12,11 @@ import regex
 
 from hexapla.core.languages import primary, script_of
 from hexapla.text.codes.patterns import without_codes
-from hexapla.text.identification import language_probabilities
+from hexapla.text.identification import language_probabilities, likeliest_language
 
-_WORD = regex.compile(r"[\p{L}\p{M}'’]+")
-_HAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+# All but spaces, digits, punctuation and symbols, since \w leaves out vowel signs.
+_WORD = re.compile(r"[^\s\d!-&(-@\[-`{-¿\u2000-\u2018\u201a-\u303f\uff00-\uffff\U0001f000-\U0001ffff]+")
+_HAN = re.compile("[\u3041-\u30fa\u3400-\u9fff]")  # and kana
 _UNICODE_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 # Its own, and that of the characters that it is mistaken for.
 _CHARSETS = {"Hans": ("gb2312", "big5"), "Hant": ("big5", "gb2312"), "Jpan": ("cp932", "gb2312")}
@@ -41,8 +43,10 @@ def is_in_other_language(source: str, text: str, others: Sequence[str], target: 
     is_name = len(words) < 4 and wording.istitle()
     if letters < _FEWEST_LETTERS or (len(words) < 2 and han < _FEWEST_LETTERS) or is_name:
         return False
-    chances = language_probabilities(wording)
     code = _IDENTIFIER_CODES.get(primary(target), primary(target))
+    if likeliest_language(wording) == code:
+        return False
+    chances = language_probabilities(wording)
     odds = _LEAST_ODDS if len(words) > 2 or han else _LEAST_ODDS_OF_TWO
     return max(chances.values()) > odds * (chances.get(code, 1) + chances["zxx"])
 

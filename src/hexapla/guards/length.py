@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import regex
 
 from hexapla.core.arrays import CodePoints
-from hexapla.core.kernels import kernel
+from hexapla.core.kernels import brief_kernel
 from hexapla.text.tokens import code_points_of
 
 _DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
@@ -59,7 +59,7 @@ def _without_indentation(text: str) -> CodePoints:
     return code_points_of(" ".join([*text.lower().split(), ""]))
 
 
-@kernel
+@brief_kernel
 def _surplus(codes: CodePoints, strict: bool) -> int:
     """The most characters that only repeat what stands just before them.
 

@@ -17,6 +17,7 @@ from hexapla.core.parallel import chunks
 from hexapla.core.segment import Segment, source_lengths
 from hexapla.guards.checks import Check, flags_of
 from hexapla.routing.policy import (
+    MOST_RETRIES,
     Policy,
     PolicyState,
     Pricing,
@@ -158,7 +159,8 @@ class Allocator:
             owners = owners_of(bounds_of(len(segment.texts) for segment in segments))
             differences = np.bincount(owners, differences_of(segments).sum(1), len(segments)).astype(np.float64)
             disagreement = disagreement_of(policy, sizes, answered, differences)
-        all_flagged = np.array([_all_flagged(segment, check) for segment in segments])
+        retrying = answered.sum(1) < MOST_RETRIES
+        all_flagged = np.array([few and _all_flagged(one, check) for one, few in zip(segments, retrying, strict=True)])
         return PolicyState(
             sizes, expected, costs, answered, self._open & ~answered & ~failed, disagreement, all_flagged
         )

@@ -35,32 +35,48 @@ def fuse_choices(
     language_model: LanguageModel | None,
     check: Check = flags_of,
 ) -> list[Choice]:
-    """The choices, with spans of other unflagged candidates spliced in where that wins by the margin."""
-    places = [_donors(segment, choice, check) for segment, choice in zip(batch.segments, choices, strict=True)]
-    texts = [batch.text_of[first + np.array(own, np.int64)] for first, own in zip(batch.bounds, places, strict=False)]
-    counts = batch.words.counts()
-    texts = [own if len(own) > 1 and counts[own].max() <= MOST_TOKENS else own[:0] for own in texts]
-    fused = list(choices)
-    if any(map(len, texts)):
-        drafts, changed = _search(batch, predicted, texts, language_model)
-        for at, runs in zip(changed.tolist(), written(batch, drafts, changed), strict=True):
-            engines = {
-                text: batch.segments[at].engines[place] for text, place in zip(texts[at], places[at], strict=True)
-            }
-            spans = [Span(run, engines[text]) for run, text in runs]
-            fused[at] = _accepted(batch.segments[at], choices[at], spans, check)
+    """The choices, with spans of other unflagged candidates spliced in where that wins by the margin.
+
+    Few segments change, so only their donors are checked. One that had a flagged donor is fused again without it.
+    """
+    segments, fused = batch.segments, list(choices)
+    places = list(map(_donors, segments, choices))
+    spans, again = _spliced(batch, predicted, places, language_model), [list[int]() for _ in places]
+    for at in list(spans):
+        backbone, *others = places[at]
+        if (sound := [place for place in others if not check(segments[at], segments[at].texts[place])]) != others:
+            again[at] = [backbone, *sound]
+            del spans[at]
+    for at, own in (spans | _spliced(batch, predicted, again, language_model)).items():
+        fused[at] = _accepted(segments[at], choices[at], own, check)
     return fused
 
 
-def _donors(segment: Segment, choice: Choice, check: Check) -> list[int]:
-    """The places of the distinct unflagged candidates: the picked one, then the others from the best down."""
+def _spliced(
+    batch: Batch, predicted: ConsensusScores, places: Sequence[list[int]], language_model: LanguageModel | None
+) -> dict[int, list[Span]]:
+    """By segment, where the candidates at these places change the first of them."""
+    texts = [batch.text_of[first + np.array(own, np.int64)] for first, own in zip(batch.bounds, places, strict=False)]
+    counts = batch.words.counts()
+    texts = [own if len(own) > 1 and counts[own].max() <= MOST_TOKENS else own[:0] for own in texts]
+    if not any(map(len, texts)):
+        return {}
+    drafts, changed = _search(batch, predicted, texts, language_model)
+    spans = {}
+    for at, runs in zip(changed.tolist(), written(batch, drafts, changed), strict=True):
+        engines = {text: batch.segments[at].engines[place] for text, place in zip(texts[at], places[at], strict=True)}
+        spans[at] = [Span(run, engines[text]) for run, text in runs]
+    return spans
+
+
+def _donors(segment: Segment, choice: Choice) -> list[int]:
+    """The places of the distinct candidates: the picked one, then the others from the best down."""
     if choice.candidate is None or choice.flags:
         return []
     places = {choice.text: choice.place}
     for at in sorted(range(len(segment.texts)), key=lambda at: (-choice.scores[at], str(segment.engines[at]))):
         places.setdefault(segment.texts[at], at)
-    _, *others = list(places.values())[:MOST_DONORS]
-    return [choice.place, *(at for at in others if not check(segment, segment.texts[at]))]
+    return list(places.values())[:MOST_DONORS]
 
 
 def _search(
