@@ -18,6 +18,8 @@ from pathlib import Path
 from common import HEXAPLA, data_folder, print_table, seconds
 from stand_ins import CORPUS, engine_settings, message, outputs_of, read_message, replayed, stand_ins
 
+from hexapla.text.codes.protection import Protected
+
 ECHO = """
 import logging
 from fastapi import FastAPI
@@ -123,7 +125,8 @@ def report_load(port, texts, outputs, duration):
 def main(corpus, duration, folder):
     outputs = outputs_of(corpus)
     names = list(outputs)
-    texts = (f"n{number} {line}" for number, line in enumerate(itertools.cycle(outputs[names[0]])))
+    plain = [line for line in outputs[names[0]] if Protected(line, "text").text == line]  # stand-ins know no masks
+    texts = (f"n{number} {line}" for number, line in enumerate(itertools.cycle(plain)))
     training = ["train", corpus / "train", "--lang", "en-de", "--engines", ",".join(names), "-o", folder / "model"]
     seconds([*HEXAPLA, *training], runs=1)
     model = '[pairs.en-de]\nmodel = "../model"\n'
