@@ -91,6 +91,11 @@ def test_a_mark_amid_a_longer_word_is_an_accelerator_only_in_a_file_of_labels():
     ]
 
 
+@pytest.mark.parametrize("source", ["Servname not supported for ai_socktype", "Call to g_unlink() failed"])
+def test_an_identifier_in_a_file_of_labels_is_kept(source):
+    assert "<x1/>" in Protected(source, "text", (), "_").text
+
+
 def test_an_apostrophe_before_an_icu_argument_is_doubled():
     assert Protected("House of {n, number}", "text").restore("Maison d'<x1/>") == "Maison d''{n, number}"
     assert Protected("House of {name}", "text").restore("Maison d'<x1/>") == "Maison d'{name}"

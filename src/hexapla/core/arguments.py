@@ -125,5 +125,7 @@ def _parts(value: Any, kind: Any, parameters: tuple[Any, ...]) -> Iterable[tuple
         return () if plain else ((at, item, parameters[0]) for at, item in enumerate(value))
     if kind in _RECORDS:
         fields = ((name, getattr(value, name), hint) for name, hint in _hints(kind).items())
-        return (field for field in fields if not isinstance(field[2], dataclasses.InitVar))
+        defaults = getattr(kind, "_field_defaults", {})  # most fields of most segments are left at these
+        given = (field for field in fields if field[1] is not defaults.get(field[0], defaults))
+        return (field for field in given if not isinstance(field[2], dataclasses.InitVar))
     return ()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hexapla.text.codes.patterns import ENTITY, without_placeholders
 
 _LONGEST_LABEL = 100  # characters
+_MOST_WORDS = 4  # of a label whose mark could as well be part of an identifier
 _FEWEST_LABELS = 3  # that show a file to have accelerators
 _MARK = rf"(?!{ENTITY})([&_])([^\W_])"
 # On its own, a mark must start a word or part a capitalised one unevenly: R&D, Salt&pepper and is_valid have none.
@@ -46,7 +47,8 @@ def accelerator_in(text: str, usual: str = "", *, escaped: bool = False) -> Acce
     if ("&" not in text and "_" not in text) or len(text) > _LONGEST_LABEL or _SENTENCE_END.search(text):
         return None
     words = without_placeholders(text).replace("&amp;", "&") if escaped else without_placeholders(text)
-    found = (_MARKED if usual and usual in words else _PLAINLY_MARKED).search(words)
+    is_label = usual and usual in words and len(words.split()) <= _MOST_WORDS and "(" not in words
+    found = (_MARKED if is_label else _PLAINLY_MARKED).search(words)
     if not found or words.replace(" & ", "").count(found[1]) > 1 or words.lstrip("&_")[:1].islower():
         return None
     mark = "&amp;" if escaped and found[1] == "&" else found[1]
