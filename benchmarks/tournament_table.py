@@ -40,7 +40,7 @@ SETTINGS = {
 def gains(fit, scores):
     objective = fit.objective
     picks = objective.bounds[:-1] + [choice.place for choice in pick(objective.segments, scores, objective.ranking)]
-    ours, best = (objective.statistics[own].sum(0) for own in (picks, objective.following(objective.ranking)))
+    ours, best = (objective.statistics[own].sum(0) for own in (picks, objective.best_engine_picks(objective.ranking)))
     return np.subtract(objective.scores(ours), objective.scores(best))
 
 

@@ -118,3 +118,12 @@ def test_an_extra_guard_is_obeyed(model, fuse):
     choices = choose(example(), model, fuse=fuse, guards=[lambda source, text: "term" if " de " in text else None])
     assert all((" de " in choice.text) == ("term" in choice.flags) for choice in choices)
     assert any(one.flags == ("term",) for choice in choices for one in choice.rejected)
+
+
+def test_blank_and_broken_candidates_in_any_mix_give_a_candidate_or_a_fusion(model, fuse):
+    texts = ["", " ", "\n", ".", "\u200b", "<b>", "La casa es roja", "La casa es muy roja ."]
+    rng, engines = random.Random(0), (*model.engines, "x", "y", "z")[:3]
+    for _ in range(100):
+        segments = [Segment(rng.choice(texts), tuple(rng.choices(texts, k=3)), engines) for _ in range(3)]
+        for segment, choice in zip(segments, choose(segments, model, fuse=fuse), strict=True):
+            assert choice.text in segment.texts or choice.spans

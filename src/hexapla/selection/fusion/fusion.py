@@ -71,12 +71,12 @@ def _spliced(
 
 def _donors(segment: Segment, choice: Choice) -> list[int]:
     """The places of the distinct candidates: the picked one, then the others from the best down."""
-    if choice.candidate is None or choice.flags:
+    if choice.flags or not choice.text.strip():
         return []
     places = {choice.text: choice.place}
     for at in sorted(range(len(segment.texts)), key=lambda at: (-choice.scores[at], str(segment.engines[at]))):
         places.setdefault(segment.texts[at], at)
-    return list(places.values())[:MOST_DONORS]
+    return [at for text, at in list(places.items())[:MOST_DONORS] if text.strip()]
 
 
 def _search(
