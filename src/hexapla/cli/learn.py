@@ -72,7 +72,7 @@ def learn(
         kept = ReplayBuffer.unpacked(base.replay_buffer if base else b"")
         rated = any(one.judgments for one in (*segments, *reviews.segments, *(entry.segment for entry in kept.entries)))
         corpus.check_scores(
-            lambda name: kept.settings.takes_scores(name, rated=rated) or kept.settings.labels_by(name),
+            lambda name: kept.settings.uses_scores(name, rated=rated),
             "they need judgments to learn from, or a model trained with --method tournament",
         )
     known = [*(base.engines if base else ()), *engines_in([*segments, *reviews.segments])]

@@ -7,9 +7,9 @@ from typing import ClassVar
 from hexapla.core.languages import LanguageCodes, language_name
 from hexapla.engines.chat import ChatClient, Messages
 from hexapla.engines.engine import Capability, Engine, Job
-from hexapla.engines.replies import count_colons, count_lines, without_control_tokens, without_last_notes
+from hexapla.engines.replies import count_lines, without_control_tokens, without_last_notes
 from hexapla.engines.service import EngineError, Reply
-from hexapla.guards.refusal import is_refusal
+from hexapla.guards.refusal import count_colons, is_refusal
 
 _THINKING = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
 _PREAMBLE = re.compile(

@@ -6,7 +6,7 @@ Nothing that the source accounts for is touched. Where it is unclear what to cut
 import re
 
 from hexapla.engines.service import EngineError
-from hexapla.guards.refusal import has_note
+from hexapla.guards.refusal import count_colons, has_note
 
 _CONTROL = re.compile(
     r"<[|｜][^<>\s]{1,40}>|<[^<>\s]{1,40}\|>|<(?:start|end)_of_\w{1,20}>|</?(?:s|bos|eos|pad)>"
@@ -60,7 +60,3 @@ def without_last_notes(reply: str, source: str) -> str:
 
 def count_lines(text: str) -> int:
     return sum(bool(line.strip()) for line in text.split("\n"))
-
-
-def count_colons(text: str) -> int:
-    return text.count(":") + text.count("：")

@@ -46,20 +46,19 @@ def numbers_in(text: str) -> list[str]:
 
 def damages_number(source: str, text: str, others: Sequence[str] = ()) -> bool:
     """Unless nearly all candidates put the same figures in its place, and none keeps it: then it is a conversion."""
-    if NUMBER.findall(source) == NUMBER.findall(text) or not _is_changed(source, text):
+    if NUMBER.findall(source) == NUMBER.findall(text):
         return False
-    wanted, found, rest = (
-        set(numbers_in(source)),
-        set(numbers_in(text)),
-        [set(numbers_in(one)) for one in others[:_MOST_COMPARED]],
-    )
-    agreed = found - wanted and rest.count(found) >= max(2, 2 * len(rest) / 3)
-    return not agreed or any(wanted <= theirs for theirs in rest)
+    wanted, found = numbers_in(source), numbers_in(text)
+    if not _is_changed(source, text, wanted, found):
+        return False
+    rest = [set(numbers_in(one)) for one in others[:_MOST_COMPARED]]
+    agreed = set(found).difference(wanted) and rest.count(set(found)) >= max(2, 2 * len(rest) / 3)
+    return not agreed or any(theirs.issuperset(wanted) for theirs in rest)
 
 
-def _is_changed(source: str, text: str) -> bool:
+def _is_changed(source: str, text: str, wanted: list[str], found: list[str]) -> bool:
     """A short number may be spelt out, so its absence counts only where a strange number has taken its place."""
-    wanted, found, context = numbers_in(source), numbers_in(text), f"{source} {text}"
+    context = f"{source} {text}"
     times = ["".join(time) for time in _TIME.findall(text)]  # 0200 can become 02:00
     missing = _unmatched(list(set(wanted).difference(found)), found + times, context)
     if any(_significant_digits(number) > 2 for number in missing):

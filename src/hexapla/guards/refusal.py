@@ -84,9 +84,13 @@ def is_refusal(source: str, text: str) -> bool:
     return [not says_cannot, apologises, not _TASK(source)].count(True) >= 2
 
 
+def count_colons(text: str) -> int:
+    return text.count(":") + text.count("：")
+
+
 def has_note(source: str, text: str) -> bool:
     """A remark to the reader, after a colon that the source lacks: "Here is the translation:" or "(Note: formal)"."""
-    if text.count(":") + text.count("：") <= source.count(":") + source.count("："):
+    if count_colons(text) <= count_colons(source):
         return False
     source, text = source.casefold(), text.casefold()
     around = " ".join(text[max(colon.start() - 20, 0) : colon.end() + 20] for colon in re.finditer("[:：]", text))

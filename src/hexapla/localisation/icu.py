@@ -170,7 +170,7 @@ def _cases(argument: _Argument, pair: LanguagePair) -> Iterator[tuple[str, _Tree
     singular = cases.get("one") or cases.get("=1", [])
     for selector, wording, sample in target_cases(variables, argument.kind, pair, argument.offset):
         case = cases[wording]
-        if not _counts_in(case) and any(map(_is_element, case)):  # Angular has no #, and an element for the count
+        if not _counts_in(case) and any(map(is_element, case)):  # Angular has no #, and an element for the count
             own = _flat(case)
             shown = iter(showing(own, _flat(cases["other"] if case is singular else singular), sample, argument.name))
             case = [next(shown) if isinstance(part, str | Code) else part for part in case]
@@ -185,7 +185,7 @@ def _counts_in(tree: _Tree) -> int:
     return sum(isinstance(part, _Count) for part in tree)
 
 
-def _is_element(part: object) -> bool:
+def is_element(part: object) -> bool:
     return isinstance(part, Code) and not isinstance(part.native, str)
 
 

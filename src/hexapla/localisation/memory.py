@@ -10,10 +10,10 @@ from hexapla.core.console import log
 from hexapla.core.languages import LanguagePair
 from hexapla.localisation.document import PluralForm, Unit
 from hexapla.localisation.elements import meaning_of
-from hexapla.localisation.icu import is_icu
+from hexapla.localisation.icu import is_element, is_icu
 from hexapla.localisation.registry import open_memory
 from hexapla.text.codes.compare import damaged_codes
-from hexapla.text.codes.masking import Code, Content, Masked, plain
+from hexapla.text.codes.masking import Content, Masked, plain
 from hexapla.text.codes.patterns import ICU_CHOICE, VERBATIM, Syntax, closed_tags
 
 
@@ -89,7 +89,7 @@ def whole_source(source: Content, syntax: Syntax) -> Masked:
 def _as_it_stands(entry: _Entry, unit: Unit, at: int) -> Content | None:
     """The very translation, if the source is the very same and the program can format it."""
     source, target = unit.sources[at], entry.unit.targets[entry.at]
-    if any(isinstance(part, Code) and not isinstance(part.native, str) for part in (*source, *target)):
+    if any(map(is_element, (*source, *target))):
         return None
     text, translation = plain(source), plain(target)
     ends = [(one.startswith("\n"), one.endswith("\n")) for one in (text, translation)]

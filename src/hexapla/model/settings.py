@@ -53,8 +53,9 @@ class TrainingSettings(Struct, frozen=True):
         """Whether the user's scores of this name are a feature. Training may aim at human ratings, or not."""
         return (rated or self.method == "tournament") and bool(self.tournament.features.among([f"scores.{name}"], ()))
 
-    def labels_by(self, name: str) -> bool:
-        return name in self.tournament.cascade
+    def uses_scores(self, name: str, *, rated: bool) -> bool:
+        """As a feature, or to decide which candidate wins in training."""
+        return self.takes_scores(name, rated=rated) or name in self.tournament.cascade
 
     def check(self, segments: Sequence[Segment]) -> None:
         if self.method not in METHODS:

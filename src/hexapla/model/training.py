@@ -47,7 +47,7 @@ def train(
     )
     fit = fit_model(segments, as_pair(language), settings)
     for name in sorted({name for segment in segments for name in segment.scores or ()}):
-        if not (settings.takes_scores(name, rated=fit.labels.by_ratings) or settings.labels_by(name)):
+        if not settings.uses_scores(name, rated=fit.labels.by_ratings):
             log.warning(f"The scores '{name}' are not used: they are a feature of the tournament and the human scorer.")
     return replace(fit.model, replay_buffer=ReplayBuffer.of(segments, settings).packed())
 

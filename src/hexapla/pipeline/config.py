@@ -20,6 +20,7 @@ from hexapla.engines.registry import engine_type
 from hexapla.engines.service import Count, Price, Seconds
 from hexapla.engines.web import check_variable_name
 from hexapla.formats.lines import read_text
+from hexapla.guards.glossary import Glossary
 from hexapla.model.file import load_model
 from hexapla.pipeline.options import DEFAULTS, Options
 from hexapla.routing.budget import Budget
@@ -83,8 +84,8 @@ class CodeSettings(Struct, forbid_unknown_fields=True, frozen=True):
             except re.error as error:
                 raise ValueError(f"'{pattern}' cannot be used as a pattern: {error.msg}") from None
 
-    def compiled(self, more_names: tuple[str, ...] = ()) -> Custom:
-        return custom_patterns(self.patterns, self.names + more_names)
+    def compiled(self, glossary: Glossary | None = None) -> Custom:
+        return custom_patterns(self.patterns, self.names + (glossary.names if glossary else ()))
 
 
 class Config(Struct, frozen=True):

@@ -31,8 +31,10 @@ class Fetch:
 
     def answered(self, options: Options) -> bool:
         """With a text that passes the guards. Under a budget any text does: the budget says what a flag is worth."""
+        if options.budget:
+            return any(call.text for call in self.calls.values())
         segment = self.segment()
-        return any(options.budget or not options.check(segment, text) for text in segment.texts)
+        return any(not options.check(segment, text) for text in segment.texts)
 
     def pending(self) -> list[PendingCall]:
         return [call for call in self.calls.values() if not call.done]

@@ -134,7 +134,7 @@ class Translator:
         await asyncio.gather(*(dispatcher.close(grace) for dispatcher in self.dispatchers.values()))
 
     def _fetches(self, items: Sources, pair: LanguagePair | str, options: Options) -> list[Fetch]:
-        custom = self.config.codes.compiled(options.glossary.names if options.glossary else ())
+        custom = self.config.codes.compiled(options.glossary)
         segments = _as_segments(items, pair := parse_pair(pair))
         fetches = [Fetch(segment, custom) for segment in segments]
         corrections = self.corrections.find(segments, pair, options.formality) if options.corrections else ()

@@ -17,7 +17,6 @@ from hexapla.core.parallel import chunks
 from hexapla.core.segment import Segment, source_lengths
 from hexapla.guards.checks import Check, flags_of
 from hexapla.routing.policy import (
-    MOST_RETRIES,
     Policy,
     PolicyState,
     Pricing,
@@ -49,6 +48,7 @@ class Budget(NamedTuple):
         return None if not given else budget if isinstance(budget, Budget) else cls(budget, spend, match)
 
 
+_MOST_RETRIES = 3  # answers that all fail a guard; by then the cause is more likely the source
 _CHEAPEST = 1e12  # a threshold at which only cost counts
 _WINDOW_CHARACTERS = 300_000  # of sources, among which the most valuable calls are chosen
 
@@ -159,10 +159,10 @@ class Allocator:
             owners = owners_of(bounds_of(len(segment.texts) for segment in segments))
             differences = np.bincount(owners, differences_of(segments).sum(1), len(segments)).astype(np.float64)
             disagreement = disagreement_of(policy, sizes, answered, differences)
-        retrying = answered.sum(1) < MOST_RETRIES
-        all_flagged = np.array([few and _all_flagged(one, check) for one, few in zip(segments, retrying, strict=True)])
+        retrying = answered.sum(1) < _MOST_RETRIES
+        needs_retry = np.array([few and _all_flagged(one, check) for one, few in zip(segments, retrying, strict=True)])
         return PolicyState(
-            sizes, expected, costs, answered, self._open & ~answered & ~failed, disagreement, all_flagged
+            sizes, expected, costs, answered, self._open & ~answered & ~failed, disagreement, needs_retry
         )
 
     def _enter(self, segments: Sequence[Segment], costs: Floats) -> None:

@@ -18,7 +18,6 @@ from hexapla.text.ngrams import ngram_table, overlaps_of
 from hexapla.text.tokens import WORDS
 
 _PARALLEL_MARGIN = 2.0  # times the threshold: so valuable an engine is asked without waiting for the answers before it
-MOST_RETRIES = 3  # answers that all fail a guard; by then the cause is more likely the source
 _ORDERS = 2
 _FREE = 1e-12
 
@@ -73,7 +72,7 @@ class PolicyState(NamedTuple):
     answered: Bools
     open: Bools  # may still be asked
     disagreement: Floats  # among the answers, as a multiple of what is usual for those engines
-    all_flagged: Bools  # every answer fails a guard; not looked into from MOST_RETRIES answers on
+    needs_retry: Bools  # every answer fails a guard, and they are still few
 
     def take(self, rows: Bools) -> "PolicyState":
         return PolicyState(*(field[rows] for field in self))  # type: ignore[arg-type]
@@ -106,13 +105,12 @@ def further_calls(policy: Policy, state: PolicyState, threshold: float, planned:
     values = np.zeros(planned.shape)
     asked, remaining = state.answered | planned, state.open & ~planned
     pending = np.asarray(planned.any(1))  # a call is planned whose answer is not yet known
-    urgent = state.all_flagged & (state.answered.sum(1) < MOST_RETRIES)
-    active, in_parallel = asked.any(1) & (urgent | policy.compares), threshold > 0 and policy.compares
+    active, in_parallel = asked.any(1) & (state.needs_retry | policy.compares), threshold > 0 and policy.compares
     while (active := active & remaining.any(1) & (~pending | in_parallel)).any():
         part, rows = state.take(active), np.flatnonzero(active)
         rates = np.where(remaining[rows], _added_gains(policy, part, asked[rows]) / (part.costs + _FREE), -1)
         best = rates.argmax(1)
-        rate = np.where(urgent[rows] & ~pending[rows], np.inf, rates.max(1))
+        rate = np.where(part.needs_retry & ~pending[rows], np.inf, rates.max(1))
         active[rows] = worthwhile = rate > threshold * np.where(pending[rows], _PARALLEL_MARGIN, 1)
         cells = rows[worthwhile], best[worthwhile]
         values[cells], asked[cells], remaining[cells], pending[rows] = rate[worthwhile], True, False, True

@@ -75,7 +75,7 @@ class CorpusOptions(NamedTuple):
 
         rated = bool(self.scores) and Labels.of(list(segments)).by_ratings
         cure = "they need judgments to learn from or --method tournament, and a place among any --features"
-        self.check_scores(lambda name: settings.takes_scores(name, rated=rated) or settings.labels_by(name), cure)
+        self.check_scores(lambda name: settings.uses_scores(name, rated=rated), cure)
 
 
 def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[[options.Callback], options.Callback]:

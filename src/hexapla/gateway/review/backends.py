@@ -68,7 +68,7 @@ class _Traffic(Backend):
 
     def _code_rules(self, pair: LanguagePair) -> CodeRules:
         options = self._gateway.pairs.setup(pair).options
-        custom = self._gateway.config.codes.compiled(options.glossary.names if options.glossary else ())
+        custom = self._gateway.config.codes.compiled(options.glossary)
         return CodeRules(options.model.prose_tags if options.model else (), custom)
 
     def catch_up(self) -> None:
