@@ -1,7 +1,7 @@
 from .core.errors import InputError
 from .core.feedback import Feedback, Review
 from .core.languages import LanguagePair
-from .core.segment import Choice, Context, Judgment, Rejection, Segment, Span, make_corpus
+from .core.segment import Choice, Context, ErrorSpan, Judgment, Rejection, Segment, Span, make_corpus
 from .engines.engine import Job
 from .evaluation.evaluate import Evaluation, evaluate
 from .evaluation.report import as_html
@@ -51,6 +51,7 @@ __all__ = [
     "CostEstimate",
     "Difference",
     "EngineCheck",
+    "ErrorSpan",
     "Evaluation",
     "Failure",
     "FeatureSettings",

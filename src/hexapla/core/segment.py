@@ -26,6 +26,17 @@ class Judgment(NamedTuple):
 
 
 @checked_fields
+class ErrorSpan(NamedTuple):
+    """An error that a rater or a judge marked in one engine's candidate. An omission has no length."""
+
+    engine: str
+    start: int  # in characters from 0; the end is excluded
+    end: int
+    severity: Literal["minor", "major"] = "minor"
+    judge: str = ""  # empty where a person marked it
+
+
+@checked_fields
 class Context(NamedTuple):
     """What a translator would be told about a segment."""
 
@@ -45,13 +56,14 @@ class Segment(NamedTuple):
     references: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
     judgments: tuple[Judgment, ...] = ()
-    scores: Mapping[str, tuple[float, ...]] | None = None  # the user's own, by name: one for each text, or NaN
+    scores: Mapping[str, tuple[float, ...]] | None = None  # by judge: one for each text, or NaN
     document: str = ""
     context: Context = Context()
     markup: Markup = "text"  # unless it is "text", the source and the candidates are fragments of XML or HTML
     language: LanguagePair | None = None  # where the guards are to go by another pair than the model's
     kept: tuple[str, ...] = ()  # names and codes of the source that a translation must have, beyond the usual ones
     accelerator: str = ""  # the mark, & or _, if its file's labels have one
+    errors: tuple[ErrorSpan, ...] = ()
 
     @property
     def is_labelled(self) -> bool:
@@ -77,6 +89,7 @@ class Segment(NamedTuple):
             failed=tuple(engine for engine in self.failed if engine in engines),
             judgments=tuple(judgment for judgment in self.judgments if judgment.engine in engines),
             scores=self.scores and {name: tuple(row[at] for at in kept) for name, row in self.scores.items()},
+            errors=tuple(error for error in self.errors if error.engine in engines),
         )
 
 
@@ -140,6 +153,10 @@ class Choice(NamedTuple):
     rejected: tuple[Rejection, ...] = ()
     spans: tuple[Span, ...] = ()  # only where fusion changed the picked candidate
     segment: int = 1
+    # The estimate. With one candidate and no judge nothing can be told, and the first two are None.
+    quality: float | None = None  # from 0 to 100; higher is better, and it compares between segments
+    risk: float | None = None  # the probability of a major error
+    errors: tuple[tuple[int, int], ...] = ()  # where the doubtful words start and end in `text`
 
     @property
     def place(self) -> int:

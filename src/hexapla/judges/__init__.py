@@ -1,0 +1,1 @@
+"""Judges: paid services that score a candidate with no reference."""
