@@ -19,37 +19,6 @@ def corpus(tmp_path, monkeypatch):
     segments = noisy_corpus(12, {"a": 0, "b": 0.5})
     sources, references = [one.source for one in segments], [one.references[0] for one in segments]
     corpus_folder(Path("corpus"), sources, {name: [one.text_of(name) for one in segments] for name in "ab"}, references)
-    for name in ("comet", "other"):
-        put(Path(f"{name}.tsv"), "segment\tengine\tscore\n1\ta\t1\n1\tb\t0\n")
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "train corpus -o model",
-        "train corpus -o model --method tournament --features surface",
-        "evaluate corpus",
-        "combine corpus",
-        "learn model corpus --lang en-de",
-        "export corpus -o pairs.csv --features surface",
-    ],
-)
-def test_scores_that_nothing_would_use_are_refused(command):
-    with pytest.raises(InputError, match="nothing would use the scores 'comet'"):
-        run(f"{command} --scores comet.tsv")
-
-
-def test_a_model_takes_the_scores_that_it_was_trained_with_and_no_others():
-    run("train corpus -o model --method tournament --scores comet.tsv")
-    assert run("combine corpus --model model --scores comet.tsv").exit_code == 0
-    with pytest.raises(InputError, match="nothing would use the scores 'other'"):
-        run("combine corpus --model model --scores other.tsv")
-
-
-def test_a_folders_unused_scores_are_pointed_out(caplog):
-    put(Path("corpus/scores/comet.tsv"), Path("comet.tsv").read_text())
-    run("train corpus -o model")
-    assert "The scores 'comet' are not used" in caplog.text
 
 
 @pytest.mark.parametrize(

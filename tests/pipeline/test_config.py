@@ -6,6 +6,7 @@ from support.command import hexapla
 from hexapla.core.errors import InputError
 from hexapla.core.languages import parse_pair
 from hexapla.pipeline.config import load_config
+from hexapla.pipeline.options import Options
 from hexapla.pipeline.translator import Translator
 
 RULES = '[engines.rules]\ntype = "apertium"\n'
@@ -41,6 +42,9 @@ def test_settings_are_read_and_paths_start_at_the_file(tmp_path):
         ("data = '~no-such-user/data'\n" + RULES, "no user's home.*data"),
         (RULES + "[pairs.en-es]\n[pairs.EN-ES]", "en-es has a table already"),
         (RULES + "[pairs.en-es]\nbudget = 2\nspend = 5", r"\[pairs.en-es\]: Give just one"),
+        (RULES + "[pairs.en-es]\nprefer = 'rule'", r"\[pairs.en-es\]: prefer names no engine: 'rule'; choose from"),
+        ("prefer = 'deepl'\n" + RULES, "at the top: prefer names no engine"),
+        (RULES + "[pairs.en-es]\nmax_risk = 10", "<= 1.*max_risk"),
         (RULES + "[pairs.spanish]", r"\[pairs.spanish\]"),
         (RULES + "[gateway]\norigins = ['*']", "no path or wildcard"),
         ('[engines.a]\ntype = "command"\ncommand = "mt --to de"', "Expected `array`.*command"),
@@ -57,6 +61,16 @@ def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=f"hexapla.toml: .*{message}") as refusal:
         load_config(written(tmp_path, text))
     assert "s3cret" not in str(refusal.value)
+
+
+def test_a_pairs_settings_fill_in_what_the_options_leave_open(tmp_path):
+    own = '[engines.b]\ntype = "apertium"\n[pairs.en-es]\nprefer = "b"\nmax_risk = 0.2\njudges = false'
+    config = load_config(written(tmp_path, f'prefer = "rules"\n{RULES}{own}'))
+    assert config.options("en-es") == Options(prefer="b", max_risk=0.2, judges=False)
+    assert config.options("en-ca") == Options(prefer="rules")
+    assert config.options("en-es", given := Options(prefer="rules", max_risk=0, judges=False)) == given
+    with pytest.raises(InputError, match="from 0 to 1"):
+        Options(max_risk=5)
 
 
 def test_openais_key_is_not_sent_to_another_server(tmp_path):

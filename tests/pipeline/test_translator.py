@@ -330,3 +330,15 @@ def test_after_a_kill_only_the_calls_in_flight_are_repeated(tmp_path):
     subprocess.run(command, cwd=tmp_path, check=True)
     assert (tmp_path / "out.txt").read_text() == (tmp_path / "in.txt").read_text().upper()
     assert 200 < asked.read_text().count("\n") <= 200 + 2 * 10
+
+
+@pytest.mark.parametrize(("how", "asked"), [({"first_only": True}, "b"), ({"budget": 1}, "b"), ({}, "abc")])
+def test_the_preferred_engine_is_asked_first_and_wins_a_tie(tmp_path, how, asked):
+    engines = [scripted(name, lambda _: "Guten Morgen") for name in "abc"]
+    [result] = translate(tmp_path, engines, ["Good morning"], Options(prefer="b", **how))
+    assert (result.choice.engine, result.segment.engines) == ("b", tuple(asked))
+
+
+def test_a_preferred_engine_must_be_configured(tmp_path):
+    with pytest.raises(InputError, match="No engine is named z; the configuration has a"):
+        translate(tmp_path, [scripted("a")], ["One"], Options(prefer="z"))

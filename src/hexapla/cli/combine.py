@@ -46,7 +46,6 @@ def combine(
     if not model and not verdicts:
         log.info("With no --model, the engines' agreement decides. A model from `hexapla train` does much better.")
     trained = hexapla.load_model(model) if model else None
-    corpus.check_scores_of(trained)
     check_trained_for(trained.language if trained else None, stored.language)
     if verdicts:
         from hexapla.formats.judgments.native import read_verdicts

@@ -59,10 +59,6 @@ def evaluate(
         settings.check_before_fetching(list(prices))
 
     stored, _ = fetching.open(corpus, precheck, trained_for)
-    if trained:
-        corpus.check_scores_of(trained)
-    else:
-        corpus.check_scores_for(settings, stored)
     found = hexapla.evaluate(
         list(stored),
         trained,

@@ -47,7 +47,6 @@ def learn(
     """
     from hexapla.core.files import check_writable, claimed
     from hexapla.core.segment import engines_in
-    from hexapla.model.learning.replay import ReplayBuffer
 
     if not corpus.paths and (corpus.engines or any(corpus.files)):
         raise InputError("Those options describe a corpus; name it after the model")
@@ -68,13 +67,6 @@ def learn(
     base, stored = start or in_use, corpus.open() if corpus.paths else None
     segments, language = _segments(stored), _language(stored, corpus.lang, base, model, config)
     reviews = hexapla.Feedback() if no_feedback else _reviews(config, (base and base.language) or language)
-    if corpus.scores:  # judgments may be too few for them yet, but add up
-        kept = ReplayBuffer.unpacked(base.replay_buffer if base else b"")
-        rated = any(one.judgments for one in (*segments, *reviews.segments, *(entry.segment for entry in kept.entries)))
-        corpus.check_scores(
-            lambda name: kept.settings.uses_scores(name, rated=rated),
-            "they need judgments to learn from, or a model trained with --method tournament",
-        )
     known = [*(base.engines if base else ()), *engines_in([*segments, *reviews.segments])]
     update = hexapla.learn(
         in_use,

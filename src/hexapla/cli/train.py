@@ -61,7 +61,6 @@ def train(
         TrainingSettings(method, aims, pairwise, routing, prices).check_before_fetching(list(configured))
 
     stored, configured = fetching.open(corpus, precheck)
-    corpus.check_scores_for(TrainingSettings(method, aims, pairwise), stored)
     prices = prices_of(price, stored.engines, configured)
     model = hexapla.train(
         stored, stored.language, method=method, metrics=aims, tournament=pairwise, router=routing, prices=prices
@@ -86,12 +85,9 @@ def _export_paths(path: Path) -> list[Path]:
 @tournament_options()
 def export(corpus: CorpusOptions, output: Path, test: Path | None, tournament: TournamentOptions) -> None:
     """Write labelled pairs of candidates, for a learner of your own."""
-    from hexapla.model.settings import TrainingSettings
-
     paths, stored = _export_paths(output), corpus.open()
     other = CorpusOptions((test,), None, corpus.engines, corpus.encoding, corpus.lang).open() if test else None
     settings = tournament._replace(features=tournament.features or ("all",)).settings(corpus.encoding)
-    corpus.check_scores_for(TrainingSettings("tournament", tournament=settings), ())
     parts = hexapla.export_pairs(list(stored), stored.language, list(other) if other else None, settings)
     hexapla.write_export(output, *parts)
     counts = f"{len(parts[0].pairs):,} training rows and {len(parts[1].pairs):,} test rows"

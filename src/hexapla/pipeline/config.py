@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 import tomllib
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -37,6 +38,9 @@ class PairSettings(Struct, forbid_unknown_fields=True, frozen=True):
     fuse: bool = False
     spend: Price | None = None
     match: str | None = None
+    prefer: str | None = None
+    max_risk: Annotated[float, Meta(ge=0, le=1)] | None = None
+    judges: bool = True
 
     def __post_init__(self) -> None:
         Budget.of(self.budget, self.spend, self.match)  # refuses more than one
@@ -95,6 +99,7 @@ class Config(Struct, frozen=True):
     pairs: dict[LanguagePair, PairSettings] = msgspec.field(default_factory=dict)
     gateway: GatewaySettings = GatewaySettings()
     codes: CodeSettings = CodeSettings()
+    prefer: str | None = None  # for the pairs that name no engine of their own
 
     def secrets(self) -> list[str]:
         return [secret for engine in self.engines.values() for secret in engine.secrets()]
@@ -112,7 +117,7 @@ class Config(Struct, frozen=True):
 
     @checked
     def options(self, pair: LanguagePair | str, given: Options = DEFAULTS, encoding: str = "utf-8") -> Options:
-        """The options `given`, and the pair's own model, glossary, budget and fusion where they name none."""
+        """The options `given`, and the pair's own settings where they name none."""
         from hexapla.formats.glossaries import read_glossary  # Babel and lxml take long to import
 
         pair = parse_pair(pair)
@@ -121,7 +126,16 @@ class Config(Struct, frozen=True):
         check_trained_for(model.language if model else None, pair, "The model" if given.model else str(own.model))
         glossary = given.glossary or (read_glossary(own.glossary, pair, encoding) if own.glossary else None)
         budget = given.budget or Budget.of(own.budget, own.spend, own.match)
-        return replace(given, model=model, glossary=glossary, budget=budget, fuse=given.fuse or own.fuse)
+        return replace(
+            given,
+            model=model,
+            glossary=glossary,
+            budget=budget,
+            fuse=given.fuse or own.fuse,
+            prefer=given.prefer or own.prefer or self.prefer,
+            max_risk=own.max_risk if given.max_risk is None else given.max_risk,
+            judges=given.judges and own.judges,
+        )
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -131,6 +145,7 @@ class _File(Struct, forbid_unknown_fields=True):
     pairs: dict[str, Any] = msgspec.field(default_factory=dict)
     gateway: Any = msgspec.field(default_factory=dict)
     codes: Any = msgspec.field(default_factory=dict)
+    prefer: str | None = None
 
 
 @checked
@@ -164,9 +179,16 @@ def _config(table: dict[str, Any], folder: Path) -> Config:
         if (pair := _pair(name)) in pairs:
             raise _SettingError(f"[pairs.{name}]: {pair} has a table already, under another spelling; merge the two")
         pairs[pair] = _converted(settings, PairSettings, f"[pairs.{name}]", folder)
+        _check_preferred(pairs[pair].prefer, engines, f"[pairs.{name}]")
+    _check_preferred(file.prefer, engines, "at the top")
     gateway = _converted(file.gateway, GatewaySettings, "[gateway]", folder)
     codes = _converted(file.codes, CodeSettings, "[codes]", folder)
-    return Config(engines, folder / file.data, file.cache, pairs, gateway, codes)
+    return Config(engines, folder / file.data, file.cache, pairs, gateway, codes, file.prefer)
+
+
+def _check_preferred(name: str | None, engines: Collection[str], place: str) -> None:
+    if name is not None and name not in engines:
+        raise _SettingError(f"{place}: prefer names no engine: '{name}'; choose from {', '.join(engines)}")
 
 
 def _pair(name: str) -> LanguagePair:

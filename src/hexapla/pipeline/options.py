@@ -36,6 +36,9 @@ class Options:
     first_only: bool = False  # ask one engine, and the next only if it fails
     guessed_source: bool = False  # engines that detect the language themselves are left to do so
     corrections: bool = True  # a reviewer's correction answers its source, with no call
+    prefer: str | None = None  # the engine to keep to, unless it fails a guard or the evidence against it is strong
+    max_risk: float | None = None  # a translation with no more risk of a major error than this needs no review
+    judges: bool = True  # ask the configuration's judges, where a verdict could matter
     spend: InitVar[float | None] = None  # the other two ways to write a budget
     match: InitVar[str | None] = None
 
@@ -44,6 +47,13 @@ class Options:
         object.__setattr__(self, "engines", without_arrays(self.engines))
         if isinstance(self.deadline, int | float) and not self.deadline > 0:
             raise InputError(f"The deadline must be above 0 seconds, not {self.deadline}; None means no deadline")
+        if isinstance(self.max_risk, int | float) and not 0 <= self.max_risk <= 1:
+            raise InputError(f"The limit on risk is a probability from 0 to 1, such as 0.1, not {self.max_risk}")
+
+    @property
+    def engine_order(self) -> tuple[str, ...]:
+        """Best first, as far as a preference or the model says. It breaks ties."""
+        return tuple(dict.fromkeys(filter(None, (self.prefer, *(self.model.engines if self.model else ())))))
 
     @property
     def all_guards(self) -> tuple[Guard, ...]:
@@ -57,8 +67,7 @@ class Options:
         """The choice, and then all its candidates in the order in which `combine` would fall back on them."""
         if result.segment.texts:
             yield result.choice
-            engines = self.model.engines if self.model else ()
-            [ranking] = rankings([result.segment], np.array(result.choice.scores), engines, self.check)
+            [ranking] = rankings([result.segment], np.array(result.choice.scores), self.engine_order, self.check)
             yield from (choice for choice in ranking if choice.text != result.choice.text)
 
 

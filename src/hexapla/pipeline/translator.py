@@ -101,9 +101,10 @@ class Translator:
         return [self.dispatchers[name].estimate(self._requests(name, jobs[name], options, asked)) for name in names]
 
     def jobs(self, pair: LanguagePair | str, options: Options = DEFAULTS) -> dict[str, Job]:
-        """The engines that can serve a pair, in the configuration's order. It is an error if none can."""
+        """The engines that can serve a pair, the preferred first and then as configured. It is an error if none can."""
         self._check_process()
-        return self._jobs(parse_pair(pair), options.formality, options.guessed_source, tuple(options.engines or ()))
+        only = tuple(options.engines or ())
+        return self._jobs(parse_pair(pair), options.formality, options.guessed_source, only, options.prefer)
 
     @checked
     async def translate_async(
@@ -172,12 +173,13 @@ class Translator:
                 task.cancel()
 
     def _find_jobs(
-        self, pair: LanguagePair, formality: Formality, guessed: bool, only: Sequence[str]
+        self, pair: LanguagePair, formality: Formality, guessed: bool, only: Sequence[str], prefer: str | None
     ) -> dict[str, Job]:
-        if unknown := [name for name in only if name not in self.dispatchers]:
+        if unknown := [name for name in (*only, *filter(None, [prefer])) if name not in self.dispatchers]:
             raise InputError(f"No engine is named {unknown[0]}; the configuration has {', '.join(self.dispatchers)}")
         jobs, reasons = {}, []
-        for name in (name for name in self.dispatchers if not only or name in only):
+        allowed = (name for name in self.dispatchers if not only or name in only)
+        for name in sorted(allowed, key=lambda name: name != prefer):
             try:
                 jobs[name] = job_for(self.config.engines[name], pair, formality, guessed)
             except EngineError as error:
@@ -197,13 +199,14 @@ class Translator:
         names, budget = _first_round(ready, options), Budget.of(options.budget)
         if not budget or not names:
             return lambda fetches: [() if fetch.calls else names for fetch in fetches]
-        terms = options.model or _NO_MODEL, budget, names
+        terms = options.model or _NO_MODEL, budget, names, options.prefer
         if pair not in self._allocators or self._allocators[pair][0] != terms:  # what was spent counts across calls
-            self._allocators[pair] = terms, terms[0].allocator(budget, names)
+            self._allocators[pair] = terms, terms[0].preferring(options.prefer).allocator(budget, names)
         allocator = self._allocators[pair][1]
         return lambda fetches: allocator.next_engines([fetch.segment() for fetch in fetches], options.check)
 
     async def _choose(self, segments: Sequence[Segment], model: Model, options: Options) -> list[Choice]:
+        model = model.preferring(options.prefer)
         choices = partial(choose_all, segments, model, fuse=options.fuse, guards=options.all_guards)
         if sum(map(Segment.size, segments)) < INLINE_CHARACTERS:
             return list(choices(mapper=map))
@@ -239,7 +242,8 @@ def _first_round(names: list[str], options: Options) -> list[str]:
     """An engine that the model never met is asked only when the others have failed or been flagged."""
     if options.first_only:
         return names[:1]
-    return [name for name in names if options.model and name in options.model.engines] or names
+    met = options.model.engines if options.model else ()
+    return names if set(met).isdisjoint(names) else [name for name in names if name in options.engine_order]
 
 
 async def _pieces(fetched: AsyncIterable[list[Fetch]]) -> AsyncIterator[tuple[list[Fetch], list[Segment]]]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import click
 
@@ -15,12 +15,9 @@ from hexapla.cli.options import live
 from hexapla.cli.options.paths import protect, protected_config
 from hexapla.core.errors import InputError
 
-if TYPE_CHECKING:
-    from hexapla.model.settings import TrainingSettings
-
 HELP = "CORPUS is a folder; a TSV, CSV, XLSX, JSON Lines, WMT XML or n-best file; or one file for each engine."
 
-SCORES = options.files("--scores", help="Your own score for each candidate, such as COMET's; may be repeated.")
+SCORES = options.files("--scores", help="A judge's score for each candidate, higher is better; may be repeated.")
 LABELS = (
     options.language,
     options.references,
@@ -56,26 +53,6 @@ class CorpusOptions(NamedTuple):
         stored = hexapla.open_corpus(named.pop("paths"), language=named.pop("lang"), labels=labels, **named)
         protect(stored.files)
         return stored
-
-    def check_scores(self, is_used: Callable[[str], bool], cure: str) -> None:
-        from hexapla.formats.folder import name_files
-
-        for name, path in name_files(self.scores).items():
-            if not is_used(name):
-                raise InputError(f"{path}: nothing would use the scores '{name}'; {cure}, or leave them out")
-
-    def check_scores_of(self, model: hexapla.Model | None) -> None:
-        from hexapla.model.training import takes_scores
-
-        cure = "give a --model that was trained with scores of that name"
-        self.check_scores(lambda name: bool(model and takes_scores(model, name)), cure)
-
-    def check_scores_for(self, settings: TrainingSettings, segments: Iterable[hexapla.Segment]) -> None:
-        from hexapla.model.fitting import Labels
-
-        rated = bool(self.scores) and Labels.of(list(segments)).by_ratings
-        cure = "they need judgments to learn from or --method tournament, and a place among any --features"
-        self.check_scores(lambda name: settings.uses_scores(name, rated=rated), cure)
 
 
 def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[[options.Callback], options.Callback]:
