@@ -10,7 +10,7 @@ from hexapla.formats.judgments.attach import with_labels
 from hexapla.formats.judgments.mqm import open_mqm
 from hexapla.formats.judgments.native import write_judgments
 from hexapla.formats.opening import open_corpus
-from hexapla.formats.tables import read_table
+from hexapla.formats.tables import read_table, write_table
 
 SEGMENTS = make_corpus(["eins", "zwei"], {"a": ["one", "two"], "b": ["One", '"Two'], "online-c": ["1", "2"]})
 MQM = """system|doc|doc_id|seg_id|rater|source|target|category|severity
@@ -177,3 +177,85 @@ def test_mqm_faults_are_named(tmp_path, old, new, cause):
     (tmp_path / "mqm.tsv").write_text(MQM.replace(old, new))
     with pytest.raises(InputError, match=cause):
         open_corpus(tmp_path / "mqm.tsv")
+
+
+SPANS = "segment\tengine\tstart\tend\tseverity\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "engines").mkdir()
+    for name, text in {"source": "eins\nzwei\n", "engines/a": "one\ntwo\n", "engines/b": "Ône\nthe 2\n"}.items():
+        (tmp_path / f"{name}.txt").write_text(text)
+    return tmp_path
+
+
+def spans(corpus):
+    return [[error[:4] for error in segment.errors] for segment in corpus]
+
+
+@pytest.mark.parametrize("name", ["errors.tsv", "errors.csv", "errors.xlsx", "errors.jsonl"])
+def test_a_folders_error_spans(folder, name, caplog):
+    rows = [(2, "B", 4, 5, "Critical"), (1, "b", 0, 3, "minor"), (2, "a", None, None, "major")]
+    rows += [(1, "a", None, None, "No error"), (1, "a", 0, 1, "neutral"), (1, "a", 1, 2, "unknown")]
+    write_table(folder / name, SPANS.split(), rows)
+    (folder / "human.tsv").write_text("segment\tengine\tscore\n1\ta\t5\n")
+    corpus = open_corpus(folder)
+    assert spans(corpus) == [[("b", 0, 3, "minor"), ("a", 1, 2, "minor")], [("b", 4, 5, "major"), ("a", 0, 0, "major")]]
+    assert "1 of 6 errors have no severity" in caplog.text
+    assert next(iter(corpus)).judgments == (Judgment("a", 5),)
+    unread = open_corpus(folder, labels=False)
+    assert spans(unread) == [[], []] and folder / name in unread.files
+
+
+def test_spans_are_told_by_their_columns(folder):
+    (folder / "qa.csv").write_text("Line,System,Rater,Category,Start,End,Severity,Score\n2,b,ann,Style,0,3,Major,5\n")
+    corpus = open_corpus(folder, judgments=folder / "qa.csv")
+    assert spans(corpus) == [[], [("b", 0, 3, "major")]] and not any(segment.judgments for segment in corpus)
+    assert spans(open_corpus(folder, judgments=folder / "qa.csv", engines="a")) == [[], []]
+    with pytest.raises(InputError, match="holds error spans"):
+        open_corpus(folder, scores=folder / "qa.csv")
+
+
+@pytest.mark.parametrize(
+    ("row", "complaint"),
+    [
+        ("1|b|0|4|minor", "line 2: the span ends at 4, but b's text for segment 1 has 3 characters"),
+        ("1|b|2|1|minor", "line 2: the span ends at 1, before its start at 2"),
+        ("1|b|-1|1|minor", "the column start is '-1'"),
+        ("1|b|1||minor", "only one end"),
+        ("3|b|0|1|minor", "there is no segment 3"),
+        ("1|b|0|1|grave", "severity is 'grave'; write one of critical"),
+    ],
+)
+def test_faults_of_spans_are_named(folder, row, complaint):
+    (folder / "errors.tsv").write_text(SPANS + row.replace("|", "\t"))
+    with pytest.raises(InputError, match=complaint):
+        open_corpus(folder)
+
+
+def test_mqm_gives_its_spans(tmp_path):
+    (tmp_path / "mqm.tsv").write_text(MQM.replace('"Two\tStyle', '"T<v>wo\tStyle'))
+    marked = [("b", 0, 1, "minor"), ("b", 0, 0, "major"), ("b", 2, 4, "minor")]
+    assert spans(open_corpus(tmp_path / "mqm.tsv")) == [[("a", 0, 0, "major")], marked]
+    spaced = checked_corpus(tmp_path, "AB", make_corpus(["eins", "zwei"], {"A": ["one", "2"], "B": ["1", ' " Two']}))
+    moved = [("B", 1, 2, "minor"), ("B", 1, 1, "major"), ("B", 4, 6, "minor")]
+    assert spans(with_labels(spaced, [tmp_path / "mqm.tsv"]))[1] == moved
+
+
+def test_scores_are_read_in_parts(folder, monkeypatch, caplog):
+    monkeypatch.setattr("hexapla.formats.judgments.scores.PART", 2)
+    text = "segment,engine,score\n9,gone,1\n9,gone,1\n2,B,1\n1,a,\n2,b,2\n1,b,NaN\n2,a,-3\n"
+    (folder / "qe.csv").write_text(text)
+    first, second = open_corpus(folder, scores=folder / "qe.csv")
+    assert all(map(math.isnan, first.scores["qe"])) and second.scores == {"qe": (-3, 1.5)}
+    assert caplog.text.count("2 of 7 rows have no score") == caplog.text.count("rows on gone") == 1
+    (folder / "qe.csv").write_text(f"{text}3,a,1\n")
+    with pytest.raises(InputError, match="line 9: there is no segment 3"):
+        open_corpus(folder, scores=folder / "qe.csv")
+
+
+def test_scores_follow_a_segments_own_engines(tmp_path):
+    (tmp_path / "qe.csv").write_text("segment,engine,score\n1,a,1\n1,b,2\n")
+    corpus = checked_corpus(tmp_path, SEGMENTS[0].engines, [SEGMENTS[0].only(["b"])])
+    assert [segment.scores for segment in with_labels(corpus, scores=[tmp_path / "qe.csv"])] == [{"qe": (2,)}]

@@ -27,7 +27,8 @@ def references_in(folder: Path) -> list[Path]:
 
 
 def judgments_in(folder: Path) -> list[Path]:
-    return _matching(folder, "human", "tsv|csv|xlsx|jsonl")
+    """Ratings, then error spans."""
+    return [path for stem in ("human", "errors") for path in _matching(folder, stem, "tsv|csv|xlsx|jsonl")]
 
 
 def scores_in(folder: Path) -> list[Path]:

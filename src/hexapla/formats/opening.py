@@ -49,7 +49,8 @@ def open_corpus(
     """Open a folder, a table, a WMT XML file, an n-best list, or engines' files with their `source`.
 
     Every file is checked here, so a fault shows before any output. `engines` narrows the corpus to those named.
-    `judgments` and `scores` add to a folder's own. With `labels=False`, its references and judgments stay unread.
+    `judgments` and `scores` add to a folder's own. With `labels=False`, its references, judgments and error spans
+    stay unread.
     """
     files, given, judged, scored = (_paths(some or ()) for some in (paths, references, judgments, scores))
     wanted = [engines] if isinstance(engines, str) else engines

@@ -1,1 +1,1 @@
-"""Human judgments and users' own scores, in hexapla's tables and as Appraise and MQM publish them."""
+"""Human judgments, error spans and judges' scores, in hexapla's tables and as Appraise and MQM publish them."""

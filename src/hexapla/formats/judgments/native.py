@@ -16,7 +16,10 @@ ENGINE = ("engine", "system")
 _RATER = ("rater", "annotator", "judge")
 _PAIR = ("engine a", "engine1", "system a", "a"), ("engine b", "engine2", "system b", "b")
 _KINDS = ("score", "rank", "good")
-_LAYOUTS = "engine with score, rank or good; better and worse; engine_a, engine_b and winner; or ranking"
+_LAYOUTS = (
+    "engine with score, rank or good; engine with start, end and severity; better and worse; "
+    "engine_a, engine_b and winner; or ranking"
+)
 
 _Tiers = list[list[str]]  # engines from best to worst, those that tie together
 
@@ -31,6 +34,11 @@ def read_native(columns: ColumnReader) -> list[JudgmentRow]:
         for rank, tier in enumerate(tiers, 1)
         for engine in tier
     ]
+
+
+def is_score_table(columns: ColumnReader) -> bool:
+    """Whether it holds engines' scores and no other kind of judgment."""
+    return columns.has(*ENGINE) and [kind for kind in _KINDS if columns.has(kind)] == ["score"]
 
 
 def write_judgments(path: Path, segments: Iterable[Segment]) -> None:

@@ -3,14 +3,15 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from hexapla.core.console import log
 from hexapla.core.errors import InputError
-from hexapla.core.segment import Judgment
+from hexapla.core.segment import ErrorSpan, Judgment
 from hexapla.formats.tables.table import Table, text_of
 
 T = TypeVar("T")
@@ -26,6 +27,13 @@ class JudgmentRow(NamedTuple):
     segment: int  # from 1
     judgment: Judgment
     texts: tuple[str, str] | None = None  # the source and the candidate, where the file holds them
+    errors: tuple[ErrorSpan, ...] = ()  # placed in that candidate
+
+
+class ErrorRow(NamedTuple):
+    line: int
+    segment: int  # from 1
+    error: ErrorSpan
 
 
 def folded(name: str) -> str:
@@ -60,14 +68,27 @@ class ColumnReader(NamedTuple):
     def truths(self, *names: str) -> list[float | None]:
         return self.read(names, _as_truth)
 
-    def numbers(self, *names: str) -> list[float | None]:
-        """None where a value is missing, and how many are is reported."""
+    def offsets(self, *names: str) -> list[int | None]:
+        return self.read(names, lambda cell: None if cell.lower() in _MISSING else _as_count(cell))
+
+    def numbers(self, *names: str, quiet: bool = False) -> list[float | None]:
+        """None where a value is missing. Unless `quiet`, how many are is reported."""
         with_commas = [cell for cell in set(self.texts(*names)) if "," in cell]
         decimal = self.table.delimiter == ";" or not all(map(_GROUPED.fullmatch, with_commas))
         values = self.read(names, partial(_as_number, commas=bool(with_commas), decimal=decimal))
-        if None in values and sum(map(self.has, ("score", "rank", "good"))) < 2:
-            log.warning("%s: %d of %d rows have no %s", self.path, values.count(None), len(values), names[0])
+        if not quiet and sum(map(self.has, ("score", "rank", "good"))) < 2:
+            self.report_missing(names[0], values.count(None))
         return values
+
+    def report_missing(self, name: str, count: int) -> None:
+        if count:
+            log.warning("%s: %d of %d rows have no %s", self.path, count, len(self.table.rows), name)
+
+    def parts(self, size: int) -> Iterator["ColumnReader"]:
+        """So many rows at a time, for a table too long to hold as objects."""
+        rows, places = iter(self.table.rows), iter(self.table.places)
+        while part := list(islice(rows, size)):
+            yield ColumnReader(self.path, self.table._replace(rows=part, places=list(islice(places, size))))
 
     def read(self, names: Sequence[str], convert: Callable[[str], T]) -> list[T]:
         """A column that must be there. `convert` sees each distinct cell once, and complains with a ValueError."""
@@ -90,6 +111,11 @@ def as_name(cell: str) -> str:
     if not cell:
         raise ValueError("is empty; fill it in, or delete the row")
     return cell
+
+
+def as_label(cell: str) -> str:
+    """Its words alone: non-translation for `Non-translation!` and for `Non translation`."""
+    return "-".join(re.findall(r"[^\W_]+", folded(cell)))
 
 
 def _as_count(cell: str) -> int:
