@@ -10,7 +10,7 @@ from support.files import corpus_folder, put
 
 from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, parse_pair
-from hexapla.core.segment import Judgment, Segment, make_corpus, numbered
+from hexapla.core.segment import Judgment, Segment, make_corpus
 from hexapla.evaluation import verdict
 from hexapla.evaluation.evaluate import evaluate
 from hexapla.evaluation.report import as_html
@@ -111,7 +111,8 @@ def test_training_data_gets_a_notice_and_no_verdict(corpus, model, found):
 
 def test_without_a_model_choices_are_held_out(corpus):
     found = evaluate(corpus[:150], language=PAIR)
-    assert found.choices == list(numbered(fit_reranker(corpus[:150], parse_pair(PAIR)).picks()))
+    held_out = fit_reranker(corpus[:150], parse_pair(PAIR)).picks()
+    assert [(choice.text, choice.scores) for choice in found.choices] == [(one.text, one.scores) for one in held_out]
     assert found.as_dict()["routing"]["segments"] == 150
     for shown in (as_text(found), as_html(found)):
         assert all(words in shown for words in ("by cross-validation", "Quality against cost", "Engines to drop"))

@@ -102,6 +102,16 @@ def test_fused_spans_name_their_engines(show, found):
     assert [(span.text_content(), span.get_attribute("data-engine")) for span in spans.all()] == list(fused.spans)
 
 
+def test_risks_and_doubtful_words_are_shown(show, found):
+    doubted = found.choices[2]._replace(risk=1.0, errors=((3, 4), (0, 2)))
+    page = show(found._replace(choices=[*found.choices[:2], doubted, *found.choices[3:]]))
+    page.select_option("#order", "risk")
+    first = page.locator(".chosen").first
+    assert first.locator(".doubt").all_text_contents() == ["今天", "雨"]
+    assert first.text_content().startswith("a, b · risk 100%今天下雨了")
+    assert "Expected errors caught against text reviewed" in page.locator("section:has(.curve) h2").all_text_contents()
+
+
 def test_a_study_is_plotted(show, found):
     class Study:
         def tables_and_plots(self):

@@ -1,16 +1,18 @@
-"""All systems under one metric or under human judgment: scores, gains, head-to-head tests, and gain by length."""
+"""All systems under one metric, one judge or the raters: scores, gains, head-to-head tests, and gain by length."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
 
 from hexapla.core.arrays import Bools, Floats, Ints, bounds_of, owners_of
 from hexapla.core.languages import LanguagePair
-from hexapla.core.segment import Judgment
-from hexapla.evaluation.results import Gain, LengthBand, Measure, SystemScore
+from hexapla.core.segment import Judgment, Segment
+from hexapla.evaluation.results import Gain, LengthBand, Measure, MeasureKind, SystemScore
 from hexapla.evaluation.systems import SystemOutputs
 from hexapla.metrics.registry import label_of, make_metric
 from hexapla.metrics.significance import Bootstrap, Difference, mean_score
@@ -18,6 +20,7 @@ from hexapla.selection.ratings import Ratings
 
 HUMAN = "human"
 SIGNIFICANT = 0.05
+_SMALL_SCALE = 2  # scores from about 0 to 1, such as COMET's, are shown times 100, or every gain would read 0.00
 
 
 @dataclass
@@ -31,6 +34,8 @@ class Comparison:
     counted: Bools  # [system, segment]: whether there is a reference, or a rating
     text_scores: Floats  # for each pooled text on its own, or NaN
     note: str | None = None
+    kind: MeasureKind = "metric"
+    took_part: bool = False
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -83,11 +88,38 @@ def human_comparison(outputs: SystemOutputs) -> Comparison | None:
     ratings = Ratings(outputs.pool)
     as_given = _one_scale([judgment for segment in outputs.pool for judgment in segment.judgments])
     values, scale = (ratings.points, "points as given") if as_given else (ratings.standard, "standardised judgments")
+    return _mean_comparison(outputs, values, "human", HUMAN, "Human score", f"mean of {scale}")
+
+
+def judge_comparison(outputs: SystemOutputs, judge: str, took_part: bool) -> Comparison | None:
+    pairs = zip(outputs.segments, outputs.pool, strict=True)
+    values = np.array([score for segment, pooled in pairs for score in _judged(segment, judge, pooled.texts)])
+    scale = "as given"
+    if not (abs(values) > _SMALL_SCALE).any():
+        values, scale = 100 * values, "times 100"
+    signature = f"mean of its scores, {scale}"
+    found = _mean_comparison(outputs, values, "judge", f"judge:{judge}", f"Judge {judge}", signature)
+    return found and replace(found, took_part=took_part)
+
+
+def _judged(segment: Segment, judge: str, texts: Sequence[str]) -> list[float]:
+    """The score of each of these texts, or NaN. Equal texts share their scores, as they do ratings."""
+    given: dict[str, list[float]] = {}
+    for text, score in zip(segment.texts, (segment.scores or {}).get(judge, ()), strict=False):
+        if math.isfinite(score):
+            given.setdefault(text.strip(), []).append(score)
+    return [fmean(given.get(text.strip(), [math.nan])) for text in texts]
+
+
+def _mean_comparison(
+    outputs: SystemOutputs, values: Floats, kind: MeasureKind, name: str, label: str, signature: str
+) -> Comparison | None:
+    """`values` has one for each pooled text, or NaN. None if no engine's text has any."""
     rated = ~np.isnan(values)
-    if not rated.any():
+    if not rated[outputs.places[: outputs.engine_count]].any():
         return None
-    statistics, counted = _by_system(outputs, np.stack([np.nan_to_num(values), rated], axis=1), values)
-    return Comparison(HUMAN, "Human score", f"mean of {scale}", 1, mean_score, statistics, counted, values)
+    statistics, counted = _by_system(outputs, np.stack([np.where(rated, values, 0), rated], axis=1), values)
+    return Comparison(name, label, signature, 1, mean_score, statistics, counted, values, kind=kind)
 
 
 def _one_scale(judgments: list[Judgment]) -> bool:
@@ -144,6 +176,8 @@ def measure(outputs: SystemOutputs, comparison: Comparison, order: list[int]) ->
         else None,
         by_length=tuple(_by_length(outputs, comparison, best)),
         head_to_head=_head_to_head(outputs, comparison, counted),
+        kind=comparison.kind,
+        took_part=comparison.took_part,
     )
 
 
@@ -168,7 +202,8 @@ def _by_length(outputs: SystemOutputs, comparison: Comparison, best: int) -> Ite
 
 
 def _head_to_head(outputs: SystemOutputs, comparison: Comparison, order: list[int]) -> dict[str, dict[str, Gain]]:
-    rivals = [system for system in order if outputs.systems[system].kind in ("combination", "fused", "compared")]
+    kinds = "combination", "fused", "unaided", "compared"
+    rivals = [system for system in order if outputs.systems[system].kind in kinds]
     rivals += [system for system in order if system < outputs.engine_count][:HEAD_TO_HEAD_ENGINES]
     names = {system: outputs.systems[system].name for system in rivals}
     head_to_head: dict[str, dict[str, Gain]] = {name: {} for name in names.values()}

@@ -1,7 +1,7 @@
 """Whether combining pays on a corpus: the combination beside each engine, plain consensus, chance and the oracle."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from operator import getitem
 from typing import NamedTuple, Protocol
@@ -15,14 +15,24 @@ from hexapla.core.console import progress
 from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
 from hexapla.core.segment import Choice, Segment
-from hexapla.evaluation.comparison import Comparison, human_comparison, measure, metric_comparison, system_ranking
+from hexapla.evaluation.comparison import (
+    Comparison,
+    human_comparison,
+    judge_comparison,
+    measure,
+    metric_comparison,
+    system_ranking,
+)
+from hexapla.evaluation.judged import is_judged, judges_in, judges_part
 from hexapla.evaluation.results import Summary, TableOrPlot, TextTable
+from hexapla.evaluation.review import study_review
 from hexapla.evaluation.routing import study_routing
 from hexapla.evaluation.systems import TOP_ENTRY, SystemOutputs
-from hexapla.evaluation.verdict import caveats, verdict
+from hexapla.evaluation.verdict import caveats, disagreement, verdict
 from hexapla.formats.corpus import Corpus
 from hexapla.guards.checks import Check
 from hexapla.metrics.registry import known_name
+from hexapla.model.decision import choose_all
 from hexapla.model.fitting import FittedReranker, fit_reranker
 from hexapla.model.model import Model
 from hexapla.model.settings import TrainingSettings
@@ -78,24 +88,38 @@ def evaluate(
     trained_for = model.language if model else None
     language = as_pair(language) or trained_for
     check_trained_for(trained_for, language)
-    kept = [at for at, segment in enumerate(segments) if segment.is_labelled]
+    kept = [at for at, segment in enumerate(segments) if _is_measured(segment)]
     labelled = [segments[at] for at in kept]
     trained = model or fit_reranker(
         [segment for segment in labelled if segment.texts], language, TrainingSettings(method)
     )
     choices = _choices(labelled, trained, fuse)
-    outputs = SystemOutputs(
-        labelled, choices, fuse, {name: [texts[at] for at in kept] for name, texts in compare.items()}
-    )
-    groups = _comparisons(outputs, names, language)
+    part = judges_part(labelled, lambda hidden: _picks(hidden, trained))
+    compared = {name: [texts[at] for at in kept] for name, texts in compare.items()}
+    outputs = SystemOutputs(labelled, choices, fuse, compared, part.unaided)
+    groups = _comparisons(outputs, names, language, part.judges)
     flags = _flags(outputs, (trained if isinstance(trained, Model) else trained.model).check())
     summary = _summary(outputs, groups, choices, flags, model, language, given=len(segments))
     studies: dict[str, Study | None] = {
         "pairwise_accuracy": pairwise_accuracy(labelled, choices),
+        "review": study_review(labelled, choices),
         "routing": study_routing(labelled, trained) if routing else None,
     }
     found = {name: study for name, study in studies.items() if study}
     return Evaluation(summary, found, [at + 1 for at in kept], choices, flags, outputs, groups[0][0])
+
+
+def _is_measured(segment: Segment) -> bool:
+    return segment.is_labelled or is_judged(segment)
+
+
+def _picks(segments: Sequence[Segment], trained: Model | FittedReranker) -> list[str]:
+    """For the evaluated segments with some scores hidden."""
+    if isinstance(trained, Model):
+        return [choice.text for choice in choose_all(segments, trained)]
+    answered = [segment for segment in segments if segment.texts]
+    choices = iter(trained.choose(np.arange(len(answered)), answered))
+    return [next(choices).text if segment.texts else "" for segment in segments]
 
 
 def _choices(segments: Sequence[Segment], trained: Model | FittedReranker, fuse: bool) -> list[Choice]:
@@ -105,13 +129,13 @@ def _choices(segments: Sequence[Segment], trained: Model | FittedReranker, fuse:
 
 
 def _comparisons(
-    outputs: SystemOutputs, metrics: Sequence[str], language: LanguagePair | None
+    outputs: SystemOutputs, metrics: Sequence[str], language: LanguagePair | None, took_part: Collection[str]
 ) -> list[list[Comparison]]:
-    """The metrics, then human judgment, as far as the corpus allows. Each group has its own best engine."""
+    """The metrics, each judge, then the raters, as far as the corpus allows. Each group has its own best engine."""
     scorable = metrics if any(segment.references for segment in outputs.segments) else ()
     automatic = [metric_comparison(outputs, name, language) for name in progress(scorable, "Scoring", unit="metric")]
-    human = human_comparison(outputs)
-    return [group for group in (automatic, [human] if human else []) if group]
+    judged = [judge_comparison(outputs, judge, judge in took_part) for judge in judges_in(outputs.segments)]
+    return [*filter(None, [automatic]), *([one] for one in (*judged, human_comparison(outputs)) if one)]
 
 
 def _summary(
@@ -140,15 +164,17 @@ def _summary(
         picked=_picked(choices, [system.name for system in systems[: outputs.engine_count]]),
         defects={name: dict(Counter(chain.from_iterable(own)).most_common()) for name, own in defects.items()},
         defective={name: len(own) for name, own in defects.items()},
+        disagreement=disagreement(measures),
     )
 
 
 def _check(segments: Sequence[Segment], metrics: Sequence[str], compared: Mapping[str, Sequence[str]]) -> None:
     if not metrics:
         raise InputError("Name at least one metric, such as chrf")
-    if not any(segment.texts and segment.is_labelled for segment in segments):
+    if not any(segment.texts and _is_measured(segment) for segment in segments):
         raise InputError(
-            "Evaluating needs references or judgments; add reference.txt, a reference column or --reference"
+            "Evaluating needs references or judgments, or a judge's scores; add reference.txt, a reference column, "
+            "--reference, --judgments or --scores"
         )
     for name, texts in compared.items():
         if len(texts) != len(segments):

@@ -58,6 +58,8 @@ def _segments(evaluation: Evaluation) -> Iterator[dict[str, object]]:
             "references": segment.references,
             "engine": choice.engine,
             "spans": choice.spans,
+            "risk": None if choice.risk is None else round(choice.risk, 4),
+            "errors": sorted(choice.errors),
             "changed": choice.text != baseline,
             "gain": None if ours is None or theirs is None else round(comparison.sign * (ours - theirs), 2),
             **_candidates(

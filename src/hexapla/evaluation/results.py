@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-SystemKind = Literal["engine", "combination", "fused", "compared", "consensus", "random", "oracle"]
+SystemKind = Literal["engine", "combination", "fused", "unaided", "compared", "consensus", "random", "oracle"]
+MeasureKind = Literal["metric", "judge", "human"]
 
 
 class System(Struct, frozen=True):
@@ -30,7 +31,7 @@ class SystemScore(Struct, frozen=True):
     score: float
     low: float
     high: float
-    segments: int  # that it rests on; with human scores, those where this system's text was rated
+    segments: int  # that it rests on; with raters or a judge, those where this system's text was rated
     gain: Gain | None  # over the best engine; None for that engine, or if no segment has both rated
 
 
@@ -42,7 +43,7 @@ class LengthBand(Struct, frozen=True):
 
 
 class Measure(Struct, frozen=True, rename={"head_to_head": "duels"}):
-    """Every system under one metric, or under human judgment."""
+    """Every system under one metric, one judge, or human judgment."""
 
     name: str
     label: str
@@ -55,6 +56,13 @@ class Measure(Struct, frozen=True, rename={"head_to_head": "duels"}):
     oracle_share: float | None  # that gain as a share of the oracle's
     by_length: tuple[LengthBand, ...]
     head_to_head: dict[str, dict[str, Gain]]  # the first system's gain over the second
+    kind: MeasureKind = "metric"
+    took_part: bool = False  # whether this judge's scores changed choices, which it then flatters
+
+    @property
+    def unaided_gain(self) -> Gain | None:
+        """That of the choices made with judges' scores hidden."""
+        return next((score.gain for score in self.scores if score.kind == "unaided"), None)
 
     def score_of(self, system: str) -> SystemScore | None:
         return next((score for score in self.scores if score.system == system), None)
@@ -72,6 +80,7 @@ class Summary(Struct, frozen=True):
     picked: dict[str, float]  # each engine's share of the choices
     defects: dict[str, dict[str, int]]  # for each system, the segments with each flag
     defective: dict[str, int]  # for each system, the segments with any
+    disagreement: str | None = None  # which measures find a gain, and which point the other way
 
 
 class TextTable(Struct, frozen=True):

@@ -18,6 +18,7 @@ from hexapla.text.ngrams import ngram_table, overlaps_of
 from hexapla.text.tokens import CHARACTERS
 
 TOP_ENTRY = "first entry"  # what an n-best list offers in place of a best engine
+UNAIDED = "without judges"
 
 
 class SystemOutputs:
@@ -28,7 +29,12 @@ class SystemOutputs:
     """
 
     def __init__(
-        self, segments: Sequence[Segment], choices: Sequence[Choice], fuse: bool, compared: Mapping[str, Sequence[str]]
+        self,
+        segments: Sequence[Segment],
+        choices: Sequence[Choice],
+        fuse: bool,
+        compared: Mapping[str, Sequence[str]],
+        unaided: Sequence[str] = (),
     ) -> None:
         self.segments = segments
         self.systems: list[System] = []
@@ -44,6 +50,8 @@ class SystemOutputs:
         if fuse:
             self._add("fused", "fused", [choice.text for choice in choices])
         self.result = len(self.systems) - 1
+        if unaided:
+            self._add(UNAIDED, "unaided", unaided)
         for name, texts in compared.items():
             self._add(name, "compared", texts)
         self._add("plain consensus", "consensus", list(map(_text, segments, mbr_choices(segments))))

@@ -19,7 +19,7 @@ def as_text(evaluation: Evaluation) -> str:
     summary = evaluation.summary
     further = [shown for study in evaluation.studies.values() for shown in study.tables_and_plots()]
     blocks = [
-        _wrapped(f"{summary.verdict}.\n{basis(summary)}"),
+        _wrapped(f"{summary.verdict}.\n{basis(summary)}\n{summary.disagreement or ''}".strip()),
         *map(table_text, [*score_tables(summary), *further]),
         _wrapped("\n".join(f"Note: {note}" for note in summary.notes)),
         "\n".join(f"{measure.label}: {measure.signature}" for measure in summary.measures),
@@ -34,10 +34,15 @@ def table_text(shown: TableOrPlot) -> str:
 
 
 def _as_table(plot: Plot) -> TextTable:
+    names = tuple(line.name for line in plot.lines)
+    if len(names) > 1 and len({tuple(x for x, _ in line.points) for line in plot.lines}) == 1:
+        points = zip(*(line.points for line in plot.lines), strict=True)
+        cells = tuple((f"{row[0][0]:g}", *(f"{y:g}" for _, y in row)) for row in points)
+        return TextTable(f"{plot.title} ({plot.y_label})", (plot.x_label, *names), cells, plot.note)
     columns = ([f"{y:.2f} at {x:5.2f}" for x, y in line.points] for line in plot.lines)
     rows = tuple(zip_longest(*columns, fillvalue=""))
     title = f"{plot.title} ({plot.y_label} at {plot.x_label})"
-    return TextTable(title, tuple(line.name for line in plot.lines), rows, plot.note)
+    return TextTable(title, names, rows, plot.note)
 
 
 def _wrapped(text: str) -> str:

@@ -1,11 +1,11 @@
 """The findings in words."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hexapla.core.segment import Segment
-from hexapla.evaluation.comparison import HUMAN
 from hexapla.evaluation.results import Measure, Summary
+from hexapla.evaluation.systems import UNAIDED
 from hexapla.model.model import Model
 
 PAYS = "Combining beats the best engine"
@@ -13,24 +13,61 @@ SAME = "Combining gives the same as the best engine"
 BEHIND = "Combining falls behind the best engine"
 UNCLEAR = "No clear gain over the best engine"
 MIXED = "The measures disagree on whether combining pays"
+FLATTERED = "No clear gain, except by a judge that took part in the choices"
 
 _TOO_FAMILIAR = 0.25  # test sets share a few stock phrases with any training data
+_RANKS = {"metric": 0, "judge": 1, "human": 2}  # whose word counts for more
 
 
 def verdict(measures: Sequence[Measure], seen_share: float) -> str:
-    """Combining pays if some measure shows a significant gain and none points the other way."""
+    """Combining pays if some measure shows a significant gain, and none that has a say against it disagrees."""
     if seen_share > _TOO_FAMILIAR:
         return "No verdict: the model was trained on this data"
-    gains = [(measure.gain, 1 if measure.higher_is_better else -1) for measure in measures if measure.gain]
-    outcomes = {gain.outcome for gain, _ in gains}
-    if not gains:
+    outcomes = {measure.gain.outcome for measure in measures if measure.gain}
+    if not outcomes:
         return "No verdict: nobody rated the combination's choices"
     if outcomes == {"same"}:
         return SAME
-    if "better" in outcomes:
-        agreed = all(sign * gain.value >= 0 for gain, sign in gains)
-        return PAYS if agreed else MIXED
-    return BEHIND if "worse" in outcomes else UNCLEAR
+    wins, losses = list(filter(_shows_gain, measures)), [m for m in measures if _outcome(m) == "worse"]
+    if _rank(losses) > _rank(wins):
+        return BEHIND
+    if not wins:
+        return FLATTERED if "better" in outcomes else UNCLEAR
+    # A lesser measure is outranked, but a judge's clear objection is still no ground to announce a win on.
+    contested = _rank(filter(_points_back, measures)) >= _rank(wins) or _rank(losses) >= _RANKS["judge"]
+    return MIXED if contested else PAYS
+
+
+def _outcome(measure: Measure) -> str | None:
+    return measure.gain.outcome if measure.gain else None
+
+
+def _shows_gain(measure: Measure) -> bool:
+    """A judge that took part must also prefer the choices made without it."""
+    gains = [measure.gain, measure.unaided_gain] if measure.took_part else [measure.gain]
+    return all(gain and gain.outcome == "better" for gain in gains)
+
+
+def _points_back(measure: Measure) -> bool:
+    return bool(measure.gain and measure.gain.value * (1 if measure.higher_is_better else -1) < 0)
+
+
+def _rank(measures: Iterable[Measure]) -> int:
+    return max((_RANKS[measure.kind] for measure in measures), default=-1)
+
+
+def disagreement(measures: Sequence[Measure]) -> str | None:
+    """Where some measure shows a significant gain and another points the other way."""
+    wins, against = [m for m in measures if _outcome(m) == "better"], list(filter(_points_back, measures))
+    if not (wins and against):
+        return None
+    order = " People's ratings outrank a judge's scores, and those outrank overlap with a reference."
+    ranked = len({measure.kind for measure in (*wins, *against)}) > 1
+    return f"For combining: {_listed(wins)}. Against: {_listed(against)}.{order if ranked else ''}"
+
+
+def _listed(measures: Sequence[Measure]) -> str:
+    return ", ".join(f"{m.label} ({m.gain.value:+.2f}, p = {m.gain.p:.3f})" for m in measures if m.gain)
 
 
 def caveats(
@@ -47,10 +84,12 @@ def caveats(
     answers = Counter(engine for segment in segments for engine in segment.engines if engine is not None)
     if gaps := [f"{engine} ({len(segments) - count:,})" for engine, count in answers.items() if count < len(segments)]:
         yield f"Missing output is scored as empty: {', '.join(gaps)}."
+    yield from (_flattery(measure) for measure in measures if measure.took_part)
     for measure in measures:
-        if measure.name == HUMAN and (fewest := min(score.segments for score in measure.scores)) < len(segments):
+        if measure.kind != "metric" and (fewest := min(score.segments for score in measure.scores)) < len(segments):
+            score = "human score" if measure.kind == "human" else f"score by {measure.label}"
             yield (
-                f"Each human score rests on the segments where that text was rated (as few as {fewest:,}), "
+                f"Each {score} rests on the segments where that text was rated (as few as {fewest:,}), "
                 "and each gain on those where both were."
             )
     yield from filter(None, map(_other_leader, measures))
@@ -60,6 +99,13 @@ def caveats(
     expected = next((engine for engine in model.engines if engine in answers), None) if model else None
     if model and model.forecast and expected and expected != first.best_engine:
         yield f"In training the best engine was {expected}. Here it is {first.best_engine}, picked with hindsight."
+
+
+def _flattery(measure: Measure) -> str:
+    note = f"{measure.label} took part in the choices, so its own score flatters them."
+    if gain := measure.unaided_gain:
+        note += f" With judges' scores hidden (“{UNAIDED}”) the gain is {gain.value:+.2f} (p = {gain.p:.3f})."
+    return note
 
 
 def _other_leader(measure: Measure) -> str | None:
@@ -87,14 +133,16 @@ def basis(summary: Summary) -> str:
 
 def advice(summary: Summary, droppable: Sequence[str]) -> Iterator[str]:
     """What to do next."""
-    first = summary.measures[0]
+    first, best = summary.measures[0], max(summary.measures, key=lambda measure: _RANKS[measure.kind]).best_engine
     if summary.verdict == PAYS:
-        yield f"Use the combination in place of {first.best_engine}, the best single engine."
+        yield f"Use the combination in place of {best}, the best single engine."
     elif summary.verdict in (SAME, BEHIND):
         lost = [measure for measure in summary.measures if measure.gain and measure.gain.outcome == "worse"] or [first]
         yield f"Keep to {lost[-1].best_engine}, the best single engine by {lost[-1].label}."
     elif summary.verdict in (UNCLEAR, MIXED):
-        yield f"{first.best_engine} alone is a fair choice. More segments would show whether combining does better."
+        yield f"{best} alone is a fair choice. More segments would show whether combining does better."
+    elif summary.verdict == FLATTERED:
+        yield f"Ratings or a second judge would show whether the combination really beats {best}."
     ours, theirs = summary.defective[first.result], summary.defective[first.best_engine]
     if ours or theirs:
         review = " Have those reviewed: they are under “flagged” below." if ours else ""

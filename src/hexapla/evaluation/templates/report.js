@@ -15,6 +15,7 @@ const ORDERS = {
   number: (a, b) => a.number - b.number,
   gain: (a, b) => (b.gain ?? 0) - (a.gain ?? 0),
   loss: (a, b) => (a.gain ?? 0) - (b.gain ?? 0),
+  risk: (a, b) => (b.risk ?? 1) - (a.risk ?? 1),
 };
 
 function row(kind, label, content, { flags = [], score = null } = {}) {
@@ -33,14 +34,29 @@ function spansOf(segment) {
   return nodes;
 }
 
+function withDoubts(text, errors) {
+  const characters = [...text];  // code points, as the offsets count
+  const nodes = new DocumentFragment();
+  let done = 0;
+  for (const [start, end] of errors) {
+    if (start < done) continue;
+    nodes.append(characters.slice(done, start).join(""), element("span", "doubt", characters.slice(start, end).join("")));
+    done = end;
+  }
+  nodes.append(characters.slice(done).join(""));
+  return nodes;
+}
+
 function article(segment) {
   const { chosen, others } = segment;
   const marked = (other) => row("other", other.label, markDifferences(other.text, chosen.text), other);
+  const risk = segment.risk === null ? "" : ` · risk ${Math.round(100 * segment.risk)}%`;
+  const text = segment.spans.length ? spansOf(segment) : withDoubts(chosen.text, segment.errors);
   const view = element(
     "article", "",
     row("source", `Segment ${segment.number}`, segment.source),
     ...segment.references.map((reference) => row("reference", "reference", reference)),
-    row("chosen", chosen.label, segment.spans.length ? spansOf(segment) : chosen.text, chosen),
+    row("chosen", chosen.label + risk, text, chosen),
     ...others.slice(0, OPEN_ROWS).map(marked),
   );
   if (others.length > OPEN_ROWS) {
