@@ -6,7 +6,7 @@ import re
 import shutil
 import signal
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -21,21 +21,19 @@ from msgspec import Meta
 from hexapla.core.languages import LanguageCodes
 from hexapla.core.limits import REPLY_BYTES
 from hexapla.engines.engine import Engine, Job
-from hexapla.engines.service import EngineError, Recovery, Reply
+from hexapla.engines.service import EngineError, Recovery, Reply, Service
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".rb", ".js", ".mjs", ".ts", ".lua", ".php", ".awk", ".sed", ".jar")
 
 
-class Command(Engine, kw_only=True):
+class Program(Service, kw_only=True):
     command: Annotated[tuple[str, ...], Meta(min_length=1)]
 
-    known_codes: ClassVar[LanguageCodes] = LanguageCodes(any_variant=True)
-
-    async def translate(self, texts: Sequence[str], job: Job) -> Reply:
+    async def run(self, lines: Sequence[str], job: Job) -> list[str]:
+        """The lines that it writes."""
         command = [word.replace("{source}", job.source).replace("{target}", job.target) for word in self.command]
-        asked = LineSplitter(texts)
-        output = await run_program(command, "".join(f"{line}\n" for line in asked.lines), self.folder)
-        return Reply(asked.rejoined(output.removesuffix("\n").split("\n")))
+        output = await run_program(command, "".join(f"{line}\n" for line in lines), self.folder)
+        return output.removesuffix("\n").split("\n")
 
     def files(self) -> Iterator[Path]:
         """The program, unless it is an installed binary; files among its arguments; scripts that a shell line names."""
@@ -60,6 +58,20 @@ class Command(Engine, kw_only=True):
         pattern = re.sub(r"\{(?:source|target)\}", "*", name) if Path(name).suffix else name
         found = [name] if pattern == name else glob(pattern, root_dir=self.folder)  # noqa: PTH207  (it may be absolute)
         return [self.folder / one for one in sorted(found)]
+
+
+class Command(Program, Engine, kw_only=True):
+    known_codes: ClassVar[LanguageCodes] = LanguageCodes(any_variant=True)
+
+    async def translate(self, texts: Sequence[str], job: Job) -> Reply:
+        asked = LineSplitter(texts)
+        return Reply(asked.rejoined(await self.run(asked.lines, job)))
+
+
+def check_line_count(answers: Sized, lines: Sized) -> None:
+    if len(answers) != len(lines):
+        detail = f"{len(answers)} for {len(lines)}"
+        raise EngineError("it must write one line for each line that it reads", detail=detail, billed=True)
 
 
 def _is_script(path: Path) -> bool:
@@ -140,9 +152,7 @@ class LineSplitter:
 
     def rejoined(self, answers: Sequence[str | EngineError]) -> list[str | EngineError]:
         """The texts with their lines replaced by these. A text that lost a line fails as a whole."""
-        if len(answers) != len(self.lines):
-            detail = f"{len(answers)} for {len(self.lines)}"
-            raise EngineError("it must write one line for each line that it reads", detail=detail, billed=True)
+        check_line_count(answers, self.lines)
         rest = iter(answers)
         return [_filled(parts, list(islice(rest, len(parts) // 2))) for parts in self._parts]
 

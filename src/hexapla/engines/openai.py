@@ -7,11 +7,11 @@ from typing import ClassVar
 from hexapla.core.languages import LanguageCodes, language_name
 from hexapla.engines.chat import ChatClient, Messages
 from hexapla.engines.engine import Capability, Engine, Job
+from hexapla.engines.prompts import after_reasoning, free_mark, in_tags, tagged
 from hexapla.engines.replies import count_lines, without_control_tokens, without_last_notes
 from hexapla.engines.service import EngineError, Reply
 from hexapla.guards.refusal import count_colons, is_refusal
 
-_THINKING = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
 _PREAMBLE = re.compile(
     r"(?:(?:sure|certainly|of course|okay)\b[,.!]?\s*+)?\**+"
     r"(?:here(?:'s|’s| is| you go)[^:\n]{0,80}|[^:\n]{0,40}\btranslat(?:ion|ed|es)\b[^:\n]{0,60}):\**(?:\s+|$)",
@@ -56,21 +56,18 @@ def messages_for(text: str, job: Job, instructions: str) -> Messages:
         instructions,
         f"Reply with the translation alone, in <translation{mark}></translation{mark}>.",
     ]
-    parts = {"context": job.context, "glossary": terms, "source": text}
-    data = "\n".join(f"<{name}{mark}>{part}</{name}{mark}>" for name, part in parts.items() if part)
+    data = tagged({"context": job.context, "glossary": terms, "source": text}, mark)
     return [{"role": "system", "content": " ".join(filter(None, rules))}, {"role": "user", "content": data}]
 
 
 def translation_in(reply: str, text: str, job: Job) -> str | EngineError:
     """Take away reasoning, wrapping, preamble and notes. A reply that is still more than a translation fails."""
-    if not _THINKING.search(text) and _THINKING.search(reply):
-        *_, closed, reply = _THINKING.split(reply)
-        if not closed:
-            return EngineError("it gave reasoning but no translation")
-    inside = _in_tags(reply, _mark(text, job))
-    if is_refusal(text, reply if inside is None else inside):
+    if (answer := after_reasoning(reply, text)) is None:
+        return EngineError("it gave reasoning but no translation")
+    inside = in_tags(answer, ("translation", "source"), _mark(text, job))  # small models keep the tags that they got
+    if is_refusal(text, answer if inside is None else inside):
         return EngineError("it declined to translate")
-    said = without_control_tokens(reply if inside is None else inside, text)
+    said = without_control_tokens(answer if inside is None else inside, text)
     if isinstance(said, EngineError):
         return said
     if inside is not None:
@@ -82,19 +79,8 @@ def translation_in(reply: str, text: str, job: Job) -> str | EngineError:
     return reply if count_lines(reply) <= count_lines(text) else EngineError(_TOO_MUCH)
 
 
-def _in_tags(reply: str, mark: str) -> str | None:
-    for name in ("translation", "source"):  # small models keep the tags that they were given
-        opening, closing = f"<{name}{mark}>", f"</{name}{mark}>"
-        if opening in reply or closing in reply:
-            return reply.rpartition(opening)[2].partition(closing)[0]
-    return None
-
-
 def _mark(text: str, job: Job) -> str:
-    """A suffix for the tags' names, such that the data holds no tag that could close them."""
-    data = f"{text}{job.context}{job.terms}"
-    taken = set(re.findall(r"<\s*+/?\s*+(?:source|context|glossary|translation)(\d*)", data, re.IGNORECASE))
-    return next(mark for mark in ("", *map(str, range(len(taken)))) if mark not in taken)
+    return free_mark(f"{text}{job.context}{job.terms}", ("source", "context", "glossary", "translation"))
 
 
 def _paragraphs(text: str) -> int:

@@ -60,6 +60,7 @@ class Service(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, dict=Tru
     cache: bool = True
     version: str = ""  # the user changes it to set cached answers aside
 
+    role: ClassVar[str] = "Engine"  # for messages
     most_texts: ClassVar[int] = 1_000_000  # in one call
     most_size: ClassVar[int] = SEGMENT_CHARACTERS  # of one call, as `size` measures it
 

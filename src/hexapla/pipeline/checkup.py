@@ -1,4 +1,4 @@
-"""Trying each engine on one short text, to say what is wrong with it."""
+"""Trying each engine and judge on one short text, to say what is wrong with it."""
 
 import asyncio
 import time
@@ -10,15 +10,17 @@ from hexapla.core.languages import LanguagePair, as_pair, parse_pair
 from hexapla.core.parallel import run_blocking
 from hexapla.engines.engine import PROBE, Engine, Job
 from hexapla.engines.service import EngineError
+from hexapla.judges.judge import Judge, Verdict, label_of
 from hexapla.pipeline.calls import call_once, explained, redacted
 from hexapla.pipeline.config import Config
+from hexapla.pipeline.judging import warn_of_own_work
 from hexapla.store.spending import MonthlySpending, Spending
 
 USUAL_PAIR = LanguagePair("en", "es")
 
 
 class EngineCheck(NamedTuple):
-    engine: str
+    engine: str  # or "judge NAME"
     pair: LanguagePair
     works: bool
     message: str
@@ -26,32 +28,38 @@ class EngineCheck(NamedTuple):
 
 @checked
 def check_engines(config: Config, pair: LanguagePair | str | None = None) -> list[EngineCheck]:
-    """With no pair given, each engine is tried on one that it should know. The cache plays no part."""
-    secrets = config.secrets()
+    """With no pair given, each engine and judge is tried on one that it should know. The cache plays no part."""
+    warn_of_own_work(config)
+    judges = [(label_of(name), judge) for name, judge in config.judges.items()]
+    services: list[tuple[str, Engine | Judge]] = [*config.engines.items(), *judges]
 
     async def check_all() -> list[EngineCheck]:
-        pairs = {name: as_pair(pair) or _likely_pair(engine, config) for name, engine in config.engines.items()}
-        checks = (_check(name, config.engines[name], pairs[name], month, secrets) for name in pairs)
+        given, secrets = as_pair(pair), config.secrets()
+        checks = (_check(name, one, given or _likely_pair(one, config), month, secrets) for name, one in services)
         return await asyncio.gather(*checks)
 
     with closing(MonthlySpending(config.data, config.gateway.monthly_cap)) as month:
         return run_blocking(check_all())
 
 
-def _likely_pair(engine: Engine, config: Config) -> LanguagePair:
+def _likely_pair(service: Engine | Judge, config: Config) -> LanguagePair:
     named = [*config.pairs, *(parse_pair(pair) for other in config.engines.values() for pair in other.pairs)]
-    pairs = engine.known_pairs() or named or [USUAL_PAIR]
+    pairs = service.known_pairs() or named or [USUAL_PAIR]
     return min(pairs, key=lambda pair: (pair not in config.pairs, pair not in named, pair.source != "en"))
 
 
-async def _check(name: str, engine: Engine, pair: LanguagePair, month: Spending, secrets: list[str]) -> EngineCheck:
+async def _check(
+    name: str, service: Engine | Judge, pair: LanguagePair, month: Spending, secrets: list[str]
+) -> EngineCheck:
     start = time.monotonic()
     try:
-        (answer,) = (await call_once(engine, [PROBE], Job(*engine.codes_for(pair)), month)).texts
+        probe, job = service.probe_for(Job(*service.codes_for(pair)))
+        (answer,) = (await call_once(service, [probe], job, month)).texts
         if isinstance(answer, EngineError):
             raise answer
     except EngineError as error:
         return EngineCheck(name, pair, False, explained(error, secrets))
     finally:
-        await engine.close()
-    return EngineCheck(name, pair, True, f"{PROBE}: {redacted(answer, secrets)} ({time.monotonic() - start:.1f} s)")
+        await service.close()
+    said = f"scores {Verdict.of(answer).score:g} untranslated" if isinstance(service, Judge) else answer
+    return EngineCheck(name, pair, True, f"{PROBE}: {redacted(said, secrets)} ({time.monotonic() - start:.1f} s)")

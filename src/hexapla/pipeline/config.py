@@ -1,10 +1,10 @@
-"""hexapla.toml: the engines, the settings of each language pair, and the gateway's."""
+"""hexapla.toml: the engines and judges, the settings of each language pair, and the gateway's."""
 
 import difflib
 import os
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -18,17 +18,21 @@ from hexapla.core.files import Location
 from hexapla.core.languages import LanguagePair, check_trained_for, covers, parse_pair
 from hexapla.engines.engine import Engine, Job
 from hexapla.engines.registry import engine_type
-from hexapla.engines.service import Count, Price, Seconds
+from hexapla.engines.service import Count, Price, Seconds, Service
 from hexapla.engines.web import check_variable_name
 from hexapla.formats.lines import read_text
 from hexapla.guards.glossary import Glossary
+from hexapla.judges.judge import Judge
+from hexapla.judges.registry import judge_type
 from hexapla.model.file import load_model
 from hexapla.pipeline.options import DEFAULTS, Options
 from hexapla.routing.budget import Budget
 from hexapla.text.codes.patterns import Custom, custom_patterns
 
 S = TypeVar("S", bound=Struct)
+Paid = TypeVar("Paid", bound=Service)
 _EXAMPLE = '[engines.rules] with type = "apertium" on the next line'
+_EXAMPLES = {"engine": _EXAMPLE, "judge": '[judges.llm] with type = "openai" on the next line'}
 
 
 class PairSettings(Struct, forbid_unknown_fields=True, frozen=True):
@@ -100,12 +104,20 @@ class Config(Struct, frozen=True):
     gateway: GatewaySettings = GatewaySettings()
     codes: CodeSettings = CodeSettings()
     prefer: str | None = None  # for the pairs that name no engine of their own
+    judges: dict[str, Judge] = msgspec.field(default_factory=dict)
+
+    @property
+    def services(self) -> list[Service]:
+        return [*self.engines.values(), *self.judges.values()]
+
+    def judges_for(self, pair: LanguagePair) -> list[str]:
+        return [name for name, judge in self.judges.items() if judge.serves(pair)]
 
     def secrets(self) -> list[str]:
-        return [secret for engine in self.engines.values() for secret in engine.secrets()]
+        return [secret for service in self.services for secret in service.secrets()]
 
     def is_paid(self) -> bool:
-        return any(engine.most_cost("A text", Job("en", "de")) for engine in self.engines.values())
+        return any(service.most_cost(*service.probe_for(Job("en", "de"))) for service in self.services)
 
     def named_pair(self, pair: LanguagePair) -> LanguagePair | None:
         """The entry of `pairs` that applies: en-de also serves en-GB:de-DE."""
@@ -140,6 +152,7 @@ class Config(Struct, frozen=True):
 
 class _File(Struct, forbid_unknown_fields=True):
     engines: dict[str, Any] = msgspec.field(default_factory=dict)
+    judges: dict[str, Any] = msgspec.field(default_factory=dict)
     data: Path = Path(".hexapla")
     cache: bool = True
     pairs: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -171,9 +184,10 @@ class _SettingError(Exception):
 
 def _config(table: dict[str, Any], folder: Path) -> Config:
     file = _converted(table, _File, "at the top", folder)
-    if not file.engines:
+    if not (file.engines or file.judges):
         raise _SettingError(f"it names no engine; add one, such as {_EXAMPLE}")
-    engines = {name: _engine(name, settings, folder) for name, settings in file.engines.items()}
+    engines = {name: _service("engine", name, own, engine_type, folder) for name, own in file.engines.items()}
+    judges = {name: _service("judge", name, own, judge_type, folder) for name, own in file.judges.items()}
     pairs = {}
     for name, settings in file.pairs.items():
         if (pair := _pair(name)) in pairs:
@@ -183,7 +197,7 @@ def _config(table: dict[str, Any], folder: Path) -> Config:
     _check_preferred(file.prefer, engines, "at the top")
     gateway = _converted(file.gateway, GatewaySettings, "[gateway]", folder)
     codes = _converted(file.codes, CodeSettings, "[codes]", folder)
-    return Config(engines, folder / file.data, file.cache, pairs, gateway, codes, file.prefer)
+    return Config(engines, folder / file.data, file.cache, pairs, gateway, codes, file.prefer, judges)
 
 
 def _check_preferred(name: str | None, engines: Collection[str], place: str) -> None:
@@ -198,18 +212,18 @@ def _pair(name: str) -> LanguagePair:
         raise _SettingError(f"[pairs.{name}]: {error}") from None
 
 
-def _engine(name: str, table: Any, folder: Path) -> Engine:
-    place = f"[engines.{name}]"
+def _service(role: str, name: str, table: Any, type_named: Callable[[str], type[Paid]], folder: Path) -> Paid:
+    place = f"[{role}s.{name}]"
     if not isinstance(table, dict):
-        raise _SettingError(f"[engines]: each engine needs a table of its own, such as {_EXAMPLE}")
+        raise _SettingError(f"[{role}s]: each {role} needs a table of its own, such as {_EXAMPLES[role]}")
     settings = dict(table)
     try:
-        kind = engine_type(str(settings.pop("type", "")))
+        kind = type_named(str(settings.pop("type", "")))
     except ValueError as error:
         raise _SettingError(f"{place}: {error}") from None
-    engine = _converted(settings, kind, place, folder)
-    engine.folder = folder
-    return engine
+    service = _converted(settings, kind, place, folder)
+    service.folder = folder
+    return service
 
 
 def _converted(table: Any, shape: type[S], place: str, folder: Path) -> S:

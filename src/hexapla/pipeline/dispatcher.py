@@ -101,6 +101,11 @@ class PendingCall(msgspec.Struct, eq=False):
         self._future = self._future or asyncio.get_running_loop().create_future()
         return self._future
 
+    def claim_cost(self) -> float:
+        """A shared call is charged to the first that claims it."""
+        cost, self.cost = self.cost, 0
+        return cost
+
     def finish(self, text: str, error: str) -> None:
         self.done, self.text, self.error = True, text, error
         if self._future:
@@ -135,7 +140,7 @@ class Dispatcher:
     def estimate(self, requests: Iterable[Request]) -> CostEstimate:
         """What submitting these would cost. It makes no call."""
         distinct = {request.key: request for request in requests}
-        cached = self._cached(distinct.values())
+        cached = self.cached(distinct.values())
         new = [request for key, request in distinct.items() if key not in cached]
         queues: dict[Hashable, deque[Request]] = defaultdict(deque)
         for request in new:
@@ -149,12 +154,12 @@ class Dispatcher:
         cost = sum(self.service.cost(request.input, request.job) for request in new)
         return CostEstimate(self.name, len(new), len(cached), calls, sum(len(one.input) for one in new), cost)
 
-    def _cached(self, requests: Iterable[Request]) -> dict[bytes, str]:
+    def cached(self, requests: Iterable[Request]) -> dict[bytes, str]:
         return self._cache.get([request.key for request in requests]) if self._cache else {}
 
     def submit(self, requests: Sequence[Request]) -> list[PendingCall]:
         """Each call counts the caller among its `waiters`. Subtract one when the answer is no longer wanted."""
-        cached, now, calls = self._cached(requests), time.monotonic(), []
+        cached, now, calls = self.cached(requests), time.monotonic(), []
         for request in requests:
             if text := cached.get(request.key):
                 self.counts["cached"] += 1
@@ -313,4 +318,4 @@ class Dispatcher:
     def _warn(self, reason: str) -> None:
         if time.monotonic() >= self._warned.get(reason, 0):
             self._warned[reason] = time.monotonic() + SECONDS_BETWEEN_WARNINGS
-            log.warning(f"Engine {self.name}: {reason}")
+            log.warning(f"{self.service.role} {self.name}: {reason}")

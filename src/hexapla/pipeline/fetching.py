@@ -53,11 +53,7 @@ class Fetch:
         return self.asked._replace(texts=tuple(texts.values()), engines=tuple(texts), failed=failed)
 
     def claim_cost(self) -> float:
-        """A shared call is charged to the first segment that claims it."""
-        cost = sum(call.cost for call in self.calls.values())
-        for call in self.calls.values():
-            call.cost = 0
-        return cost
+        return sum(call.claim_cost() for call in self.calls.values())
 
 
 async def fetch_all(fetches: list[Fetch], submitters: Submitters, route: Route, options: Options) -> list[Fetch]:

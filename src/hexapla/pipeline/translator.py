@@ -20,11 +20,23 @@ from hexapla.core.parallel import CHUNK_CHARACTERS, CORES, run_blocking
 from hexapla.core.segment import Choice, Segment
 from hexapla.engines.engine import Formality, Job
 from hexapla.engines.service import EngineError
+from hexapla.judges.judge import label_of
 from hexapla.model.decision import PREFIX_CHARACTERS, choose_all, text_size, untrained_model
 from hexapla.model.model import Model
 from hexapla.pipeline.config import Config
 from hexapla.pipeline.dispatcher import CostEstimate, Dispatcher, PendingCall, Request
 from hexapla.pipeline.fetching import Fetch, Route, fetch_all, job_for, requests_for
+from hexapla.pipeline.judging import (
+    Deadline,
+    Judged,
+    Mapper,
+    Panel,
+    Places,
+    checked_places,
+    likely_judged,
+    places_worth_judging,
+    with_stand_ins,
+)
 from hexapla.pipeline.options import CORRECTION, DEFAULTS, Options, Result, spaced_like
 from hexapla.routing.budget import Allocator, Budget
 from hexapla.store.cache import open_cache
@@ -59,6 +71,7 @@ class Translator:
         self.dispatchers = {
             name: Dispatcher(name, engine, self._cache, caps, secrets) for name, engine in config.engines.items()
         }
+        self.panel = Panel(config, self._cache, caps)
         self.corrections = Corrections(config.data)
         self._process, self._turn = os.getpid(), threading.Lock()
         self._threads = ThreadPoolExecutor(CORES)  # kept, since malloc holds on to memory for each new thread
@@ -77,7 +90,9 @@ class Translator:
 
     @property
     def calls(self) -> Counter[str]:
-        return +Counter({name: dispatcher.counts["calls"] for name, dispatcher in self.dispatchers.items()})
+        """By engine, and by "judge NAME"."""
+        judges = {label_of(name): dispatcher for name, dispatcher in self.panel.dispatchers.items()}
+        return +Counter({name: dispatcher.counts["calls"] for name, dispatcher in (self.dispatchers | judges).items()})
 
     @property
     def can_store(self) -> bool:
@@ -92,13 +107,41 @@ class Translator:
         """Every engine's candidates and no choice, as training needs them."""
         return self._run(partial(self.fetch_async, items, pair, options))
 
+    def judge(
+        self,
+        segments: Iterable[Segment],
+        pair: LanguagePair | str,
+        options: Options = DEFAULTS,
+        places: Places | None = None,
+    ) -> list[Segment]:
+        """The segments with each judge's scores and errors: for all candidates, or those at each one's `places`."""
+        return self._run(partial(self.judge_async, segments, pair, options, places))
+
     @checked
     def estimate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[CostEstimate]:
-        """What `translate` would ask, found without a call. Under a budget it asks less."""
+        """What `translate` would ask, found without a call. Under a budget it asks less, and so do most judges."""
         jobs = self.jobs(pair, options)
         asked = [fetch for fetch in self._fetches(items, pair, options) if not fetch.known]
         names = _first_round(list(jobs), options)
-        return [self.dispatchers[name].estimate(self._requests(name, jobs[name], options, asked)) for name in names]
+        found = [self.dispatchers[name].estimate(self._requests(name, jobs[name], options, asked)) for name in names]
+        if self._has_judges(pair := parse_pair(pair), options):
+            segments = self._cached(asked, {name: jobs[name] for name in names}, options)
+            found += self.panel.estimate(*likely_judged(segments, len(names), options), pair)
+        return found
+
+    @checked
+    def estimate_judging(
+        self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS, places: Places | None = None
+    ) -> list[CostEstimate]:
+        """What `judge` would ask, found without a call. An item with no candidates counts as if it had been fetched."""
+        if not self._has_judges(pair := parse_pair(pair), options):
+            return []
+        segments = [Segment(one) if isinstance(one, str) else one for one in items]
+        if bare := [one for one in segments if not one.texts and places is None]:
+            jobs, fetches = self.jobs(pair, options), self._fetches(bare, pair, replace(options, corrections=False))
+            foreseen = [with_stand_ins(one, len(jobs)) for one in self._cached(fetches, jobs, options)]
+            segments = [one for one in segments if one.texts] + foreseen
+        return self.panel.estimate(segments, checked_places(segments, places), pair)
 
     def jobs(self, pair: LanguagePair | str, options: Options = DEFAULTS) -> dict[str, Job]:
         """The engines that can serve a pair, the preferred first and then as configured. It is an error if none can."""
@@ -112,27 +155,67 @@ class Translator:
     ) -> list[Result]:
         """As `translate`. With no model, the engines' weights come from the first segments, as in `combine`."""
         model = options.model or (_NO_MODEL if options.budget or options.first_only else None)
-        results: list[Result] = []
-        async with aclosing(self._fetched(items, parse_pair(pair), options)) as fetched:
+        pair, deadline, results = parse_pair(pair), Deadline.after(options.deadline), list[Result]()
+        async with aclosing(self._fetched(items, pair, options)) as fetched:
             async for fetches, segments in _pieces(fetched):
-                model = model or await asyncio.to_thread(untrained_model, segments)
+                start, costs = model or await asyncio.to_thread(untrained_model, segments), [0.0] * len(segments)
+                if self._has_judges(pair, options):
+                    judged = await self._judge_few(segments, start, pair, options, deadline)
+                    segments, costs = [one.segment for one in judged], [one.cost for one in judged]
+                    model = model or await asyncio.to_thread(untrained_model, segments)  # with the judges' scales
+                model = model or start
                 choices = iter(await self._choose([one for one in segments if one.texts], model, options))
-                for fetch, segment in zip(fetches, segments, strict=True):
-                    choice = (next(choices) if segment.texts else fetch.known or Choice(""))._replace(
-                        segment=len(results) + 1
-                    )
-                    results.append(Result(segment, choice, fetch.claim_cost(), fetch.errors(segment.failed)))
+                for fetch, segment, cost in zip(fetches, segments, costs, strict=True):
+                    choice = next(choices) if segment.texts else fetch.known or Choice("")
+                    choice = choice._replace(segment=len(results) + 1)
+                    results.append(Result(segment, choice, cost + fetch.claim_cost(), fetch.errors(segment.failed)))
         return results
 
     @checked
     async def fetch_async(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
         everything = replace(options, model=None, budget=None, first_only=False, corrections=False)
-        async with aclosing(self._fetched(items, parse_pair(pair), everything)) as chunks:
-            return [fetch.segment() async for chunk in chunks for fetch in chunk]
+        async with aclosing(self._fetched(items, parse_pair(pair), everything)) as fetched:
+            return [fetch.segment() async for chunk in fetched for fetch in chunk]
+
+    @checked
+    async def judge_async(
+        self,
+        segments: Iterable[Segment],
+        pair: LanguagePair | str,
+        options: Options = DEFAULTS,
+        places: Places | None = None,
+    ) -> list[Segment]:
+        segments = list(segments)
+        places = checked_places(segments, places)
+        if not self._has_judges(pair := parse_pair(pair), options):
+            return segments
+        return [one.segment for one in await self.panel.judge(segments, places, pair, Deadline.after(options.deadline))]
 
     async def finish(self, grace: float = 0) -> None:
         """End the calls and connections of the running event loop."""
-        await asyncio.gather(*(dispatcher.close(grace) for dispatcher in self.dispatchers.values()))
+        dispatchers = *self.dispatchers.values(), *self.panel.dispatchers.values()
+        await asyncio.gather(*(dispatcher.close(grace) for dispatcher in dispatchers))
+
+    def _has_judges(self, pair: LanguagePair, options: Options) -> bool:
+        return options.judges and bool(self.config.judges_for(pair))
+
+    def _cached(self, fetches: Sequence[Fetch], jobs: dict[str, Job], options: Options) -> list[Segment]:
+        """With the candidates that take no call."""
+        for name, job in jobs.items():
+            requests = self._requests(name, job, options, fetches)
+            answers = self.dispatchers[name].cached(requests)
+            for fetch, request in zip(fetches, requests, strict=True):
+                fetch.calls[name] = PendingCall(request, 0, done=True, text=answers.get(request.key, ""))
+        return [fetch.segment() for fetch in fetches]
+
+    async def _judge_few(
+        self, segments: Sequence[Segment], model: Model, pair: LanguagePair, options: Options, deadline: Deadline | None
+    ) -> list[Judged]:
+        places = await self._compute(partial(places_worth_judging, segments, model, options), segments)
+        asked = [at for at, own in enumerate(places) if own]
+        found = await self.panel.judge([segments[at] for at in asked], [places[at] for at in asked], pair, deadline)
+        judged = dict(zip(asked, found, strict=True))
+        return [judged.get(at) or Judged(segment, 0) for at, segment in enumerate(segments)]
 
     def _fetches(self, items: Sources, pair: LanguagePair | str, options: Options) -> list[Fetch]:
         custom = self.config.codes.compiled(options.glossary)
@@ -208,9 +291,12 @@ class Translator:
     async def _choose(self, segments: Sequence[Segment], model: Model, options: Options) -> list[Choice]:
         model = model.preferring(options.prefer)
         choices = partial(choose_all, segments, model, fuse=options.fuse, guards=options.all_guards)
+        return await self._compute(lambda mapper: list(choices(mapper=mapper)), segments)
+
+    async def _compute(self, work: Callable[[Mapper], T], segments: Sequence[Segment]) -> T:
         if sum(map(Segment.size, segments)) < INLINE_CHARACTERS:
-            return list(choices(mapper=map))
-        return await asyncio.to_thread(lambda: list(choices(mapper=self._threads.map)))
+            return work(map)
+        return await asyncio.to_thread(work, self._threads.map)
 
     def _run(self, work: Callable[[], Awaitable[T]]) -> T:
         async def to_the_end() -> T:
@@ -235,7 +321,7 @@ def _as_segments(texts: Sources, pair: LanguagePair) -> list[Segment]:
     for number, segment in enumerate(segments, 1):
         if len(segment.source) > SEGMENT_CHARACTERS:
             raise InputError(f"Text {number} has more than {SEGMENT_CHARACTERS:,} characters; split it")
-    return [segment._replace(language=pair) for segment in segments]
+    return [segment._replace(language=pair, scores=None) for segment in segments]
 
 
 def _first_round(names: list[str], options: Options) -> list[str]:

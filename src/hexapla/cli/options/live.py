@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ LARGE_BILL = 1.0  # in the currency of the engines' prices
 
 config = options.file("--config", help="The file that names the live engines.")
 no_cache = options.flag("--no-cache", help="Neither read nor store engines' answers.")
+no_judges = options.flag("--no-judges", help="Ask none of the judges that the configuration names.")
 host = click.option(
     "--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Beyond loopback, keys are required."
 )
@@ -52,12 +54,17 @@ class Calls(NamedTuple):
         items: Sequence[hexapla.Segment],
         pair: hexapla.LanguagePair,
         how: hexapla.Options,
+        judged: Sequence[hexapla.Segment] | None = None,
     ) -> None:
-        """A dry run ends here. A run that was not given a cap gets one, in case the estimate is far too low."""
+        """A dry run ends here. A run that was not given a cap gets one, in case the estimate is far too low.
+
+        `judged` is for a run that fetches the `items` and has these judged, and does not translate.
+        """
         if not (self.dry_run or translator.config.is_paid()):
             return
-        estimates = translator.estimate(items, pair, how)
-        cost, about = sum(estimate.cost for estimate in estimates), "at most" if how.budget else "about"
+        estimates = _estimates(translator, items, pair, how, judged)
+        may_ask_less = how.budget or (how.judges and translator.config.judges_for(pair))
+        cost, about = sum(estimate.cost for estimate in estimates), "at most" if may_ask_less else "about"
         if self.dry_run:
             print(_table(estimates))
             log.info(f"A real run would cost {about} {money(cost)}. No call was made.")
@@ -70,6 +77,19 @@ class Calls(NamedTuple):
                     f"Nothing was sent. To allow a cost of {money(cost)}, give --max-cost with a higher amount"
                 )
             translator.spending.cap = translator.spending.spent + max(2 * cost, LARGE_BILL)
+
+
+def _estimates(
+    translator: hexapla.Translator,
+    items: Sequence[hexapla.Segment],
+    pair: hexapla.LanguagePair,
+    how: hexapla.Options,
+    judged: Sequence[hexapla.Segment] | None,
+) -> list[hexapla.CostEstimate]:
+    if judged is None:
+        return translator.estimate(items, pair, how)
+    fetching = translator.estimate(items, pair, replace(how, judges=False)) if items else []
+    return fetching + translator.estimate_judging(judged, pair, how)
 
 
 call_options = options.gathered(
@@ -102,7 +122,7 @@ def money(amount: float) -> str:
 
 
 def _table(estimates: Sequence[hexapla.CostEstimate]) -> str:
-    *counts, cost = (sum(column) for column in list(zip(*estimates, strict=True))[1:])
+    *counts, cost = (sum(column) for column in list(zip(*estimates, ("", 0, 0, 0, 0, 0), strict=True))[1:])
     rows = [["engine", "texts", "cached", "calls", "characters", "cost"]]
     rows += [[*map(str, estimate[:-1]), money(estimate.cost)] for estimate in estimates]
     rows += [["total", *map(str, counts), money(cost)]]

@@ -96,7 +96,7 @@ def protected_config(config: hexapla.Config, file: Path | None) -> hexapla.Confi
     """The configuration, once it is sure that neither it nor what it names or stores would be replaced."""
     pairs = config.pairs.values()
     protect([file or Path("hexapla.toml"), *(pair.glossary for pair in pairs), *config.data.glob("*.sqlite*")])
-    protect(file for engine in config.engines.values() for file in engine.files())
+    protect(file for service in config.services for file in service.files())
     protect([pair.model for pair in pairs], CONFIGURED_MODEL)
     return config
 
