@@ -93,10 +93,11 @@ def test_a_judge_that_contradicts_the_references_is_named(corpus):
     assert "Against: Judge <qe>" in as_text(found) and "Against: Judge &lt;qe&gt;" in as_html(found)
 
 
-def test_a_judge_that_took_part_is_also_hidden(corpus):
+def test_a_judge_that_took_part_is_also_hidden(corpus, caplog):
     judged = [segment._replace(scores={"qe": closeness(segment)}) for segment in corpus]
     model = train(judged[:200], "en-es", method="tournament")
     found = evaluate(judged[200:], model, routing=False)
+    assert "lack the scores" not in caplog.text
     blind = evaluate(corpus[200:], model, routing=False)
     judge = found.summary.measures[-1]
     pairs = zip(judged[200:], blind.choices, strict=True)

@@ -41,6 +41,8 @@ def test_what_a_limit_leaves():
     assert (left.segments, left.text, left.expected_rate, left.rated, left.error_rate) == (0.4, 0.4, 0.07, 2, 0.5)
     assert left.interval == pytest.approx((0.0945, 0.9055))  # by Wilson's formula
     assert left_by(study, 1).error_rate == 0.6
+    assert "risks are too low" in shown(study)
+    assert "risks are too low" not in shown(study_review(RATED[:4], CHOICES[:4]))
 
 
 def test_a_flag_or_an_unknown_risk_is_always_reviewed():
@@ -77,7 +79,7 @@ def test_with_no_truth_the_figures_are_called_expected():
     assert (study.truth, study.errors) == ("expected", 1.94)
     assert study.caught["riskiest first"][3] == pytest.approx(1.2 / 1.94, abs=1e-4)
     assert (left_by(study, 0.1).expected_rate, left_by(study, 0.1).error_rate) == (0.07, None)
-    assert "is expected to catch 62%" in shown(study) and "actual" not in shown(study)
+    assert "is expected to catch 62%" in shown(study) and "interval" not in shown(study)
 
 
 def test_with_no_major_error_there_is_no_curve():

@@ -1,10 +1,13 @@
 """Judges' part in the choices. A judge that helped to choose will favour its own picks, so it is also left out."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from logging import WARNING, LogRecord
 from typing import NamedTuple
 
 import numpy as np
 
+from hexapla.core.console import log
 from hexapla.core.segment import Segment
 
 
@@ -26,13 +29,28 @@ def judges_part(segments: Sequence[Segment], choose: Callable[[Sequence[Segment]
     judges = judges_in(segments)
 
     def picked(hidden: Collection[str]) -> list[str]:
-        return choose([_without(segment, hidden) for segment in segments])
+        with _quiet():
+            return choose([_without(segment, hidden) for segment in segments])
 
     if not judges or (aided := picked(())) == (unaided := picked(judges)):
         return JudgesPart()
     if len(judges) > 1:  # judges that agree can stand in for each other, and then all count
         judges = [judge for judge in judges if picked([judge]) != aided] or judges
     return JudgesPart(tuple(judges), unaided)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """A model warns of scores that it misses, but these were hidden on purpose."""
+
+    def hide(record: LogRecord) -> bool:
+        return record.levelno > WARNING
+
+    log.addFilter(hide)
+    try:
+        yield
+    finally:
+        log.removeFilter(hide)
 
 
 def _without(segment: Segment, judges: Collection[str]) -> Segment:

@@ -69,21 +69,28 @@ class ReviewStudy(Struct, frozen=True):
 
     def _table(self) -> TextTable:
         tested = self.truth != "expected"
-        header = ["--max-risk", "segments", "text", "expected errors"]
-        header += ["actual errors", "95% interval", "rated"] * tested
-        note = (
-            "The share that each limit leaves unreviewed, and the share of those segments with a major error. "
-            "A segment with a flag or an unknown risk is always reviewed."
-        )
-        rows = tuple(_cells(limit)[: len(header)] for limit in self.limits)
+        header = "--max-risk", "segments", "text", *("errors", "95% interval", "rated") * tested, "expected errors"
+        notes = [
+            "The share that each limit leaves unreviewed, and the share of those segments with a major error.",
+            "A segment with a flag or an unknown risk is always reviewed.",
+        ]
+        if not self.caught:
+            notes.append(self._basis())
+        if any(limit.interval and limit.interval[0] > limit.max_risk for limit in self.limits):
+            notes.append("The stated risks are too low for this text: go by the errors found, not by the limit.")
+        rows = tuple(_cells(limit, tested) for limit in self.limits)
         title = "What could go unreviewed" + ("" if tested else ", by the expected risks alone")
-        return TextTable(title, tuple(header), rows, note if self.caught else f"{note} {self._basis()}")
+        return TextTable(title, header, rows, " ".join(notes))
 
 
-def _cells(limit: Unreviewed) -> tuple[str, ...]:
-    shares = limit.segments, limit.text, limit.expected_rate, limit.error_rate
-    interval = "{:.1%} to {:.1%}".format(*limit.interval) if limit.interval else ""
-    return f"{limit.max_risk:g}", *("" if x is None else f"{x:.1%}" for x in shares), interval, f"{limit.rated:,}"
+def _cells(limit: Unreviewed, tested: bool) -> tuple[str, ...]:
+    interval = " to ".join(map(_percent, limit.interval or ()))
+    found = (_percent(limit.error_rate), interval, f"{limit.rated:,}") if tested else ()
+    return f"{limit.max_risk:g}", _percent(limit.segments), _percent(limit.text), *found, _percent(limit.expected_rate)
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
 
 
 def study_review(segments: Sequence[Segment], choices: Sequence[Choice]) -> ReviewStudy | None:

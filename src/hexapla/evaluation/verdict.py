@@ -56,9 +56,13 @@ def _rank(measures: Iterable[Measure]) -> int:
     return max((_RANKS[measure.kind] for measure in measures), default=-1)
 
 
+def _best_engine(measures: Sequence[Measure]) -> str:
+    return max(measures, key=lambda measure: _RANKS[measure.kind]).best_engine
+
+
 def disagreement(measures: Sequence[Measure]) -> str | None:
     """Where some measure shows a significant gain and another points the other way."""
-    wins, against = [m for m in measures if _outcome(m) == "better"], list(filter(_points_back, measures))
+    wins, against = list(filter(_shows_gain, measures)), list(filter(_points_back, measures))
     if not (wins and against):
         return None
     order = " People's ratings outrank a judge's scores, and those outrank overlap with a reference."
@@ -95,10 +99,10 @@ def caveats(
     yield from filter(None, map(_other_leader, measures))
     if changes := list(filter(None, map(_change_by_fusion, measures))):
         yield f"These findings are for --fuse. Against picking alone, it changes {' and '.join(changes)}."
-    first = measures[0]
+    best = _best_engine(measures)
     expected = next((engine for engine in model.engines if engine in answers), None) if model else None
-    if model and model.forecast and expected and expected != first.best_engine:
-        yield f"In training the best engine was {expected}. Here it is {first.best_engine}, picked with hindsight."
+    if model and model.forecast and expected and expected not in {measure.best_engine for measure in measures}:
+        yield f"In training the best engine was {expected}. Here it is {best}, picked with hindsight."
 
 
 def _flattery(measure: Measure) -> str:
@@ -133,7 +137,7 @@ def basis(summary: Summary) -> str:
 
 def advice(summary: Summary, droppable: Sequence[str]) -> Iterator[str]:
     """What to do next."""
-    first, best = summary.measures[0], max(summary.measures, key=lambda measure: _RANKS[measure.kind]).best_engine
+    first, best = summary.measures[0], _best_engine(summary.measures)
     if summary.verdict == PAYS:
         yield f"Use the combination in place of {best}, the best single engine."
     elif summary.verdict in (SAME, BEHIND):
@@ -142,7 +146,7 @@ def advice(summary: Summary, droppable: Sequence[str]) -> Iterator[str]:
     elif summary.verdict in (UNCLEAR, MIXED):
         yield f"{best} alone is a fair choice. More segments would show whether combining does better."
     elif summary.verdict == FLATTERED:
-        yield f"Ratings or a second judge would show whether the combination really beats {best}."
+        yield f"{best} alone is a fair choice. More ratings, or a judge that took no part, would settle it."
     ours, theirs = summary.defective[first.result], summary.defective[first.best_engine]
     if ours or theirs:
         review = " Have those reviewed: they are under “flagged” below." if ours else ""
