@@ -1,6 +1,7 @@
 """A real local model, and a real OpenAI-compatible server. Both are downloaded on first use."""
 
 import importlib.util
+import math
 import subprocess
 import sys
 import time
@@ -9,13 +10,16 @@ from pathlib import Path
 
 import httpx
 import pytest
+from msgspec.structs import replace
 from support.command import need
 from support.engines import config_of
 from support.gateway import free_port
 
 from hexapla.core.errors import InputError
+from hexapla.core.segment import Segment
 from hexapla.engines.huggingface import HuggingFace
 from hexapla.engines.openai import OpenAI
+from hexapla.judges.openai import OpenAIJudge
 from hexapla.pipeline.translator import Translator
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -76,3 +80,18 @@ def test_a_reply_that_a_chat_server_cut_off_is_not_taken(tmp_path, chat_server):
     with Translator(config_of(tmp_path, chat=engine)) as translator:
         (result,) = translator.translate(["The house on the hill is red and old."], "en-fr")
     assert "cut off" in result.errors["chat"]
+
+
+def test_a_chat_model_as_judge_gives_a_valid_score_or_none_and_only_scores_are_cached(tmp_path, chat_server):
+    """So small a model seldom gives a verdict: what counts is that nothing else is taken for one."""
+    judge = OpenAIJudge(url=chat_server, model=CHAT_MODEL, input_price=1e6, output_price=1e6, spare_tokens=10)
+    segment = Segment("The house is red.", ("Das Haus ist rot.", "Der Hund ist blau."), ("a", "b"))
+    with Translator(replace(config_of(tmp_path), judges={"chat": judge})) as translator:
+        [judged] = translator.judge([segment], "en-de")
+        [again] = translator.estimate_judging([segment], "en-de")
+        assert translator.calls == {"judge chat": 2}
+        assert translator.spending.spent > 2 * 500  # the prompt's tokens
+    scores = [score for score in judged.scores["chat"] if not math.isnan(score)]
+    assert all(-25 <= score <= 0 for score in scores)
+    assert (again.cached, again.texts) == (len(scores), 2 - len(scores))
+    assert all(0 <= error.start < error.end <= len(segment.text_of(error.engine)) for error in judged.errors)

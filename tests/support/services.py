@@ -121,7 +121,15 @@ def openai(request, server):
     return completion(f"<translation>{text} [de]</translation>")
 
 
-SERVICES = {service.__name__: service for service in (deepl, google, azure, libretranslate, openai)}
+def judge(request, server):
+    """A chat model that answers as the server's `verdict` does, given the source and the translation."""
+    require(request.path == "/chat/completions", 404, {"error": {"message": "Not found"}})
+    question = request.body["messages"][-1]["content"]
+    asked = re.search(r"<source(\d*)>(.*)</source\1>\n<translation\1>(.*)</translation\1>", question, re.DOTALL)
+    return completion(server.verdict(*asked.group(2, 3)))
+
+
+SERVICES = {service.__name__: service for service in (deepl, google, azure, libretranslate, openai, judge)}
 
 
 class Handler(BaseHTTPRequestHandler):

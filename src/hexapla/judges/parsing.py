@@ -37,15 +37,21 @@ _LABEL = _pattern(
     rf"(?=$|[()\[\]|:,;.–—/{_SLOT}-]|{_CATEGORY})"
 )
 _NEXT_SECTION = _pattern(rf"(?<=[\s,;.])(?={_SEVERITY}(?: {_FAULTS})?:)")
-_NONE = _pattern(rf"[\W_]*+(?:0(?![\d.,]\d)|none|nil|n/a|nothing|(?:there \w+ )?no[-_ ](?:\w+ ){{0,2}}{_FAULTS})\b")
-_CLEAN = _pattern(rf"\bno[-_ ](?:translation |mqm )?{_FAULTS}\b|\berror.free\b|^(?:errors: )?none\W*+$")
+_NONE = _pattern(
+    r"[\W_]*+(?:(?:0(?![.,]\d)|none|nil|n/a|nothing)(?=\s*+(?:$|[^\w\s]|(?:found|identified|detected|noted|to)\b))"
+    rf"|(?:there \w+ )?(?:no|0)[-_ ](?:\w+ ){{0,2}}{_FAULTS}\b)"
+)
+_CLEAN = _pattern(
+    rf"\bno[-_ ](?:translation |mqm )?{_FAULTS}\b(?! (?:of|in|with|regarding) (?!th(?:e|is) (?:translation|text)))"
+    r"|\berror.free\b|^(?:errors: )?none\W*+$"
+)
 _NOT_OF = _pattern(rf"\bno ({_SEVERITY}(?:,? (?:or |and )?{_SEVERITY}){{0,2}}) {_FAULTS}")
 _RESERVATION = _pattern(
     r"\b(?:but|however|except|apart from|aside from|besides|other than|(?:al)?though|otherwise|unless|if|whether"
     r"|should|wrong\w*|incorrect\w*|cannot|can['’]t|unable|sorry|not (?:error|no\b|true|say))|\?"
 )
 _JSON = re.compile(r'^[^\S\n]*+(?:```\w*+[^\S\n]*+)?(\{\s*+"|\[\s*+(?:\{|\][`\s]*+\Z))', re.MULTILINE)
-_LIKE_VERDICT = _pattern(rf'{_CLEAN.pattern}|\b{_SEVERITY}(?: {_FAULTS})?[*"\s]*+[:|]|"errors"|<\W*+verdict')
+_LIKE_VERDICT = _pattern(rf'{_CLEAN.pattern}|\b{_SEVERITY}(?: {_FAULTS})?[*"\s]*+[:|]|"errors"|<\W{{0,9}}verdict')
 
 
 def annotations_in(reply: str) -> list[Annotation] | None:
@@ -112,11 +118,11 @@ class _Reader:
         return complete and self._named <= self._cleared and not self._doubts
 
     def read(self, text: str, quotes: list[str], is_item: bool) -> None:
-        if label := _LABEL.search(text):
+        if label := _label_in(text):
             self._read_labelled(label[1].lower(), text[: label.start(1)], text[label.end() :], quotes)
         elif self._section and _says_none(text) and self._awaits_entry:
             self._clear(self._section)
-        elif self._section and (self._awaits_entry or _is_entry(text, is_item)) and not _denies(text):
+        elif self._section and (self._awaits_entry or _is_entry(text, is_item)) and not _is_no_error(text):
             self._add(self._section, text, quotes)
         else:
             self._read_prose(text)
@@ -149,13 +155,21 @@ class _Reader:
         self._awaits_entry = False
 
 
+def _label_in(text: str) -> re.Match[str] | None:
+    """The severity of a heading or of an error, and not one that a sentence only mentions."""
+    if re.search(rf"[|{_SLOT}]|\b{_CATEGORY}", text, re.IGNORECASE):
+        return _LABEL.search(text)
+    return _LABEL.match(text) if len(set(re.findall(_SEVERITY, text.lower()))) == 1 else None
+
+
 def _says_none(text: str) -> bool:
     return bool(_NONE.match(text)) and not _RESERVATION.search(text)
 
 
-def _denies(text: str) -> bool:
-    """As in "Fluency: no errors", or a closing "No other issues"."""
-    return _SLOT not in text and any(map(_says_none, re.split("[:|] | [-–—] ", text)))
+def _is_no_error(text: str) -> bool:
+    """As "Fluency: no errors" is, or a summary after an empty section."""
+    denies = _SLOT not in text and any(map(_says_none, re.split("[:|] | [-–—] ", text)))
+    return denies or bool(re.match("overall|summary|in summary|conclusion", text, re.IGNORECASE))
 
 
 def _is_entry(text: str, is_item: bool) -> bool:

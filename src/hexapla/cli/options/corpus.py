@@ -1,4 +1,4 @@
-"""The arguments that name a corpus: a stored one, or a translation memory whose candidates --config fetches."""
+"""The arguments that name a corpus: a stored one, or a file whose candidates --config fetches."""
 
 from __future__ import annotations
 
@@ -69,7 +69,10 @@ def corpus_options(*more: options.Decorator, required: bool = True) -> Callable[
     )
 
 
-MEMORY_HELP = f"{HELP} It has references or judgments. With --config, it is a translation memory."
+MEMORY_HELP = (
+    f"{HELP} It has references, judgments or a judge's scores. With --config, it is a translation memory or, "
+    "given a judge, any file that `hexapla translate` takes."
+)
 Prices = dict[str, float]  # by engine, for a million source characters
 Precheck = Callable[[Prices, "hexapla.LanguagePair"], object]  # it may refuse before a call is paid for
 
@@ -78,29 +81,35 @@ class Fetching(NamedTuple):
     config: Path | None
     sample: int | None
     calls: live.Calls
+    judge_sample: int | None = None
+    no_judges: bool = False
 
     def open(
         self, corpus: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None = None
     ) -> tuple[hexapla.Corpus, Prices]:
         """The corpus as it is stored, or as fetched and with the prices of its engines."""
+        if self.judge_sample and self.no_judges:
+            raise InputError("Give --judge-sample or --no-judges, not both")
         if self.config:
             return self._fetch(corpus, precheck, usual)
         if self.sample or self.calls.max_cost is not None or self.calls.dry_run or self.calls.no_cache:
             raise InputError("--sample, --max-cost, --dry-run and --no-cache are for live engines; add --config FILE")
+        if self.judge_sample or self.no_judges:
+            raise InputError("--judge-sample and --no-judges are for live judges; add --config FILE")
         if not corpus.paths:
-            raise InputError("Name a corpus, or a translation memory and the engines to ask with --config FILE")
+            raise InputError("Name a corpus, or a file to sample and the engines to ask with --config FILE")
         return corpus.open(), {}
 
     def _fetch(
         self, memory: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None
     ) -> tuple[hexapla.Corpus, Prices]:
         from hexapla.core.segment import engines_in
-        from hexapla.localisation.sample import SAMPLE
+        from hexapla.localisation.sample import JUDGED, SAMPLE
 
         if memory.judgments or memory.scores:
             raise InputError("--config draws a sample, which judgments and scores cannot follow")
         settings = protected_config(hexapla.load_config(self.config), self.config)
-        how = hexapla.Options(engines=memory.engines)
+        how = hexapla.Options(engines=memory.engines, corrections=False, judges=not self.no_judges)
         units = hexapla.sample_memory(
             memory.paths,
             memory.lang or usual,
@@ -108,12 +117,16 @@ class Fetching(NamedTuple):
             references=memory.references,
             size=self.sample or SAMPLE,
             encoding=memory.encoding,
+            config=None if self.no_judges else settings,
         )
+        if self.judge_sample and not settings.judges_for(units.pair):
+            raise InputError(f"{self.config}: names no judge for {units.pair}; add one, or drop --judge-sample")
+        judged = self.judge_sample or JUDGED
         with self.calls.translator(settings) as translator:
             prices = _prices(settings, translator.jobs(units.pair, how), [item.source for item in units.items])
             precheck(prices, units.pair)
-            self.calls.approve(translator, units.items, units.pair, how)
-            segments = hexapla.fetch_candidates(units, translator, how)
+            self.calls.approve(translator, units.items, units.pair, how, units.to_judge(judged))
+            segments = hexapla.fetch_candidates(units, translator, how, judged=judged)
             if live.report_calls(translator):
                 sys.exit(1)  # a model would take the unpaid answers for the engines' failures
         engines = tuple(engines_in(segments))
@@ -129,8 +142,11 @@ def _prices(config: hexapla.Config, jobs: dict[str, hexapla.Job], texts: list[st
 
 def fetching_options(command: options.Callback) -> options.Callback:
     """As the argument `fetching`."""
-    config = options.file("--config", help="Fetch a memory's candidates from these live engines.")
+    config = options.file("--config", help="Fetch a file's candidates from these live engines, and have them judged.")
     sample = click.option(
         "--sample", type=click.IntRange(1), metavar="UNITS", help="How many distinct units to fetch.  [default: 2000]"
     )
-    return live.call_options(options.gathered("fetching", Fetching, config, sample)(command))
+    judged = click.option(
+        "--judge-sample", type=click.IntRange(1), metavar="UNITS", help="How many of those to judge.  [default: 500]"
+    )
+    return live.call_options(options.gathered("fetching", Fetching, config, sample, judged, live.no_judges)(command))

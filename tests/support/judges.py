@@ -1,0 +1,26 @@
+"""Judges for tests: a stand-in chat model, and a real program. Both find fault with the word FALSCH."""
+
+import sys
+
+from support.files import put
+
+BAD = "FALSCH"
+PROGRAM = f"""
+import json, sys
+
+for line in sys.stdin:
+    asked = json.loads(line)
+    print(line, end="", file=open("asked.log", "a"))
+    at = asked["translation"].find("{BAD}")
+    errors = [dict(start=at, end=at + {len(BAD)}, severity="critical")] * (at >= 0)
+    print(json.dumps(dict(score=-5 * asked["translation"].count("{BAD}"), errors=errors)))
+"""
+
+
+def chat_verdict(source, translation):
+    found = f'**Major:**\n- accuracy/mistranslation - "{BAD}"' if BAD in translation else "No errors found."
+    return f"<think>Let me compare the two.</think>\n{found}"
+
+
+def judge_command(folder, program=PROGRAM):
+    return [sys.executable, str(put(folder / "judge.py", program))]
