@@ -83,7 +83,7 @@ def test_a_reply_that_a_chat_server_cut_off_is_not_taken(tmp_path, chat_server):
 
 
 def test_a_chat_model_as_judge_gives_a_valid_score_or_none_and_only_scores_are_cached(tmp_path, chat_server):
-    """So small a model seldom gives a verdict: what counts is that nothing else is taken for one."""
+    """So small a model copies the form of a verdict and invents the errors: what counts is that the exchange works."""
     judge = OpenAIJudge(url=chat_server, model=CHAT_MODEL, input_price=1e6, output_price=1e6, spare_tokens=10)
     segment = Segment("The house is red.", ("Das Haus ist rot.", "Der Hund ist blau."), ("a", "b"))
     with Translator(replace(config_of(tmp_path), judges={"chat": judge})) as translator:

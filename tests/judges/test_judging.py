@@ -5,12 +5,14 @@ import sys
 import threading
 from pathlib import Path
 
+import httpx
 import pytest
 from msgspec.structs import replace
 from support.command import run
 from support.engines import config_of, scripted
 from support.files import put
-from support.judges import BAD, PROGRAM, chat_verdict, judge_command
+from support.gateway import serving
+from support.judges import BAD, PROGRAM, chat_judge, chat_verdict, judge_command
 from support.manual import ROOT, blocks
 from support.services import KEY, completion, stand_in
 
@@ -30,7 +32,7 @@ def in_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def server():
-    with stand_in("judge") as server:
+    with stand_in("openai", chat_judge) as server:
         server.verdict = chat_verdict
         yield server
 
@@ -256,3 +258,13 @@ def test_one_model_is_recognised_through_two_providers(server, caplog):
 def test_a_mistake_in_a_judges_table_is_named(text, message):
     with pytest.raises(InputError, match=message):
         hexapla.load_config(put(Path("hexapla.toml"), text))
+
+
+@pytest.mark.usefixtures("all_worth_judging")
+def test_the_gateway_asks_its_judges_and_charges_the_month(server):
+    with translator_with(chat(server, input_price=1e3, output_price=1e3)) as translator:
+        config = replace(translator.config, pairs={hexapla.LanguagePair("en", "de"): hexapla.PairSettings(fuse=True)})
+        with serving(config) as url:
+            body = {"q": SEGMENT.source, "source": "en", "target": "de"}
+            assert httpx.post(f"{url}/translate", json=body, trust_env=False).status_code == 200
+        assert (len(server.requests), translator.month.spent) == (2, pytest.approx(0.22))

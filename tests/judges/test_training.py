@@ -123,3 +123,11 @@ def test_evaluate_reports_the_judge_of_an_untranslated_file():
     done = run("evaluate in.txt --lang en-de --config hexapla.toml --no-routing --judge-sample 50")
     assert (done.exit_code, len(asked())) == (0, 100)
     assert "sound" in done.stdout
+
+
+@pytest.mark.parametrize("command", ["train -o model", "evaluate --no-routing"])
+def test_a_partly_translated_file_gives_both_references_and_verdicts(command):
+    configure("")
+    put(Path("m.tmx"), tmx(*((one, one.replace("y ", "e ")) for one in SOURCES[:10]), *zip(SOURCES[10:])))
+    assert run(f"{command} m.tmx --config hexapla.toml --judge-sample 30").exit_code == 0
+    assert len(set(asked())) == 30

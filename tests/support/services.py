@@ -121,15 +121,7 @@ def openai(request, server):
     return completion(f"<translation>{text} [de]</translation>")
 
 
-def judge(request, server):
-    """A chat model that answers as the server's `verdict` does, given the source and the translation."""
-    require(request.path == "/chat/completions", 404, {"error": {"message": "Not found"}})
-    question = request.body["messages"][-1]["content"]
-    asked = re.search(r"<source(\d*)>(.*)</source\1>\n<translation\1>(.*)</translation\1>", question, re.DOTALL)
-    return completion(server.verdict(*asked.group(2, 3)))
-
-
-SERVICES = {service.__name__: service for service in (deepl, google, azure, libretranslate, openai, judge)}
+SERVICES = {service.__name__: service for service in (deepl, google, azure, libretranslate, openai)}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -163,13 +155,13 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def stand_in(name):
+def stand_in(name, service=None):
     """A server with `url`, the `requests` it got, the `statuses` it gave, and a `script` of replies to give first.
 
     `cuts` says of a request whether its reply breaks off halfway.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.service, server.url = SERVICES[name], f"http://127.0.0.1:{server.server_port}"
+        server.service, server.url = service or SERVICES[name], f"http://127.0.0.1:{server.server_port}"
         server.requests, server.statuses, server.script, server.glossaries = [], [], [], []
         server.cuts = lambda request: False
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
