@@ -11,11 +11,13 @@ from .formats.corpus import Corpus
 from .formats.export import PairRows, write_export
 from .formats.glossaries import read_glossary
 from .formats.opening import open_corpus, read_corpus
-from .formats.output import write_choices
+from .formats.output import write_choices, write_estimates
 from .formats.tables.table import Table
 from .gateway.launch import review, serve
 from .guards.glossary import Glossary
-from .localisation.job import Failure, FileJob, FileReport
+from .localisation.checking import CheckReport, FileCheck, Finding
+from .localisation.document import Failure
+from .localisation.job import FileJob, FileReport
 from .localisation.sample import MemorySample, fetch_candidates, sample_memory
 from .metrics.scoring import Score, Scorer, score
 from .metrics.significance import Difference
@@ -27,7 +29,7 @@ from .model.learning.versions import Version, Versions
 from .model.model import Model
 from .model.training import train
 from .pipeline.checkup import EngineCheck, check_engines
-from .pipeline.combining import combine, route
+from .pipeline.combining import check, combine, route
 from .pipeline.config import Config, PairSettings, load_config
 from .pipeline.dispatcher import CostEstimate
 from .pipeline.options import Options, Result
@@ -44,6 +46,7 @@ from .store.spending import Spending
 __version__: str
 __all__ = [
     "Budget",
+    "CheckReport",
     "Choice",
     "Config",
     "Context",
@@ -56,8 +59,10 @@ __all__ = [
     "Failure",
     "FeatureSettings",
     "Feedback",
+    "FileCheck",
     "FileJob",
     "FileReport",
+    "Finding",
     "Glossary",
     "InputError",
     "Job",
@@ -88,6 +93,7 @@ __all__ = [
     "Versions",
     "as_html",
     "as_text",
+    "check",
     "check_engines",
     "combine",
     "evaluate",
@@ -110,5 +116,6 @@ __all__ = [
     "serve",
     "train",
     "write_choices",
+    "write_estimates",
     "write_export",
 ]

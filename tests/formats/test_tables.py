@@ -21,6 +21,7 @@ from hexapla.formats.tables.table import text_of
 HEADER = ["id", "source", "reference", "one", "two"]
 ROWS = [["7", 'Say "hi", Jo', "Sag „hi“; Jo", 'Sag "hi"', ""], ["8", "Größe", "4711", "a, b", "c"]]
 CLEAN = [Segment(row[1], tuple(row[3:]), ("one", "two"), (row[2],), context=Context(key=row[0])) for row in ROWS]
+RESULTS, ESTIMATES = ("choice", "engine", "flags"), ("quality", "risk", "errors")
 SUFFIXES = [".tsv", ".csv", ".xlsx", ".jsonl", ".csv.gz"]
 
 
@@ -159,8 +160,44 @@ def test_a_written_table_is_the_same_corpus_and_can_be_combined_again(tmp_path, 
         corpus, path = open_corpus(path), tmp_path / f"{name}{suffix}"
         write_choices(corpus, first_choices(corpus), path)
     assert read_corpus(path) == CLEAN
-    assert read_table(path).header == (*HEADER, "choice", "engine", "flags")
-    assert read_table(path).rows[1] == (*ROWS[1], "a, b", "one", "loop")
+    assert read_table(path).header == (*HEADER, *RESULTS, *ESTIMATES)
+    assert list(map(text_of, read_table(path).rows[1])) == [*ROWS[1], "a, b", "one", "loop", "", "", "[]"]
+
+
+def combined(path, output):
+    corpus = open_corpus(path)
+    choices = [Choice(one.texts[0], "one", quality=71.256, risk=0.00012, errors=((0, 1), (2, 3))) for one in corpus]
+    write_choices(corpus, choices, output)
+    table = read_table(output)
+    return dict(zip(table.header, map(text_of, table.rows[0]), strict=True))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("source", ["Hi", "12"])
+def test_estimates_are_replaced_and_never_read_as_engines(tmp_path, suffix, source):
+    released = put(tmp_path / "a.csv", f"source,one,choice,engine,flags\n{source},a b,old,one,\n")
+    once, twice = tmp_path / f"once{suffix}", tmp_path / f"twice{suffix}"
+    cells = combined(released, once)
+    assert list(cells.values()) == [source, "a b", "a b", "one", "", "71.26", "0.0001", "[[0,1],[2,3]]"]
+    assert (combined(once, twice), open_corpus(twice).engines) == (cells, ("one",))
+
+
+@pytest.mark.parametrize("earlier", [{}, dict.fromkeys(RESULTS, "")], ids=["new", "combined before"])
+@pytest.mark.parametrize(
+    "own",
+    [{"Risk": "3"}, {"quality": "4", "risk": "0.5", "errors": "2"}, {"quality": "4", "risk": "1", "errors": ""}],
+    ids=range(3),
+)
+def test_a_users_own_quality_risk_or_errors_is_kept(tmp_path, own, earlier):
+    given = {"source": "Hi", "one": "a b"} | earlier | own
+    cells = combined(put(tmp_path / "a.csv", saved([given.keys(), given.values()])), tmp_path / "b.csv")
+    assert list(cells) == ["source", "one", *own, *RESULTS, *(f"hexapla_{name}" for name in ESTIMATES)]
+    assert own.items() <= cells.items() and combined(tmp_path / "b.csv", tmp_path / "c.csv") == cells
+
+
+def test_an_engine_may_be_named_quality(tmp_path):
+    cells = combined(put(tmp_path / "a.csv", "source,one,quality\nHi,Tag,Moin\n"), tmp_path / "b.csv")
+    assert (cells["quality"], open_corpus(tmp_path / "b.csv").engines) == ("Moin", ("one", "quality"))
 
 
 def test_text_stays_text_in_spreadsheets(tmp_path):
@@ -208,15 +245,15 @@ def test_only_a_formula_that_is_new_to_its_row_is_escaped(tmp_path, source, new,
 def test_text_from_another_format_does_not_become_a_formula(tmp_path):
     corpus = open_corpus(put(tmp_path / "a.jsonl", '{"source": "=A1", "one": "=B1"}'))
     write_choices(corpus, first_choices(corpus), tmp_path / "b.csv")
-    assert (tmp_path / "b.csv").read_text().splitlines()[1] == "'=A1,'=B1,'=B1,one,loop"
+    assert (tmp_path / "b.csv").read_text().splitlines()[1] == "'=A1,'=B1,'=B1,one,loop,,,[]"
 
 
 def test_a_users_own_apostrophe_and_flags_column_are_kept(tmp_path):
     corpus = open_corpus(put(tmp_path / "a.csv", "source;flags;one\n'-' is bad;fuzzy;'-' ist schlecht\n"))
     write_choices(corpus, first_choices(corpus), tmp_path / "b.csv")
     table = read_table(tmp_path / "b.csv")
-    assert (table.delimiter, table.header[1], table.header[-1]) == (";", "flags", "hexapla_flags")
-    assert table.rows == [("'-' is bad", "fuzzy", "'-' ist schlecht", "'-' ist schlecht", "one", "loop")]
+    assert (table.delimiter, table.header[1], table.header[5]) == (";", "flags", "hexapla_flags")
+    assert table.rows[0][:6] == ("'-' is bad", "fuzzy", "'-' ist schlecht", "'-' ist schlecht", "one", "loop")
 
 
 def test_numbers_and_dates_are_carried_as_such(tmp_path):
@@ -251,7 +288,7 @@ def test_explain(tmp_path, capsys):
     choice = Choice(
         "y z", "b", 2, ("a", "b"), (2.0, 1.0), (), (Rejection("a", 1, ("loop",)),), (Span("y ", "b"), Span("z", "a"))
     )
-    write_choices(corpus, [choice], explain=tmp_path / "why.jsonl")
+    write_choices(corpus, [choice._replace(quality=80.0, risk=0.25, errors=((2, 3),))], explain=tmp_path / "why.jsonl")
     assert capsys.readouterr().out == "y z\n"
     assert json.loads((tmp_path / "why.jsonl").read_text()) == {
         "segment": 1,
@@ -262,6 +299,9 @@ def test_explain(tmp_path, capsys):
         "flags": [],
         "rejected": [{"engine": "a", "candidate": 1, "flags": ["loop"]}],
         "spans": [{"text": "y ", "engine": "b"}, {"text": "z", "engine": "a"}],
+        "quality": 80,
+        "risk": 0.25,
+        "errors": [[2, 3]],
     }
 
 

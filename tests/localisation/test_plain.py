@@ -32,11 +32,12 @@ def test_lines_keep_their_places(tmp_path):
 def test_a_table_keeps_its_columns_and_translations(tmp_path):
     table = "id,Source,Translation,context,max length\n1,Open,,A verb,\n2,Yes,Sí,,\n3,Close,,,3.0\n"
     output, report, asked = translated(tmp_path / "a.csv", table)
+    added = "engine", "flags", "quality", "risk", "errors"
     assert rows(output) == [
-        ["id", "Source", "Translation", "context", "max length", "hexapla_engine", "hexapla_flags"],
-        ["1", "Open", "OPEN", "A verb", "", "loud", "needs-review"],
-        ["2", "Yes", "Sí", "", "", "", ""],
-        ["3", "Close", "", "", "3.0", "", ""],
+        ["id", "Source", "Translation", "context", "max length", *(f"hexapla_{name}" for name in added)],
+        ["1", "Open", "OPEN", "A verb", "", "loud", "needs-review", "", "", "[]"],
+        ["2", "Yes", "Sí", "", "", "", "", "", "", ""],
+        ["3", "Close", "", "", "3.0", "", "", "", "", ""],
     ]
     assert (report.kept, len(report.failures), dict(asked)["Open"].context) == (1, 1, "A verb")
     assert translated(tmp_path / "b.csv", output.read_bytes())[0].read_bytes() == output.read_bytes()

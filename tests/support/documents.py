@@ -20,6 +20,25 @@ def shout(text):
     return re.sub(r"(<[^>]*>|&\w+;)|[^<&]+", lambda found: found[1] or found[0].upper(), text)
 
 
+def doubting(monkeypatch, *words):
+    """Puts an estimator in place that doubts just these words, so that a test can follow them through the masks."""
+
+    def estimated(segments, choices, model):
+        spans = ([found.span() for found in re.finditer("|".join(words), one.text)] for one in choices)
+        return [
+            choice._replace(quality=90.0 - 50 * bool(own), risk=0.5 if own else 0.1, errors=tuple(own))
+            for choice, own in zip(choices, spans, strict=True)
+        ]
+
+    async def choose(self, segments, model, options):
+        return estimated(segments, await usual(self, segments, model, options), model)
+
+    usual = Translator._choose
+    monkeypatch.setattr(Translator, "_choose", choose)
+    for module in ("job", "checking"):
+        monkeypatch.setattr(f"hexapla.localisation.{module}.estimated", estimated)
+
+
 def preferring(text):
     """Options under which this text is the first choice."""
     return Options(guards=(lambda _, candidate: None if candidate == text else "other",))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 _FAILURES_SHOWN = 20
 
+GLOSSARY = options.file("--glossary", help="Terms to keep to, as TBX or a table.")
+NO_JUDGES = options.flag("--no-judges", help="Ask none of the configuration's judges.")
+
 
 @options.command()
 @options.argument("file")
@@ -33,7 +36,15 @@ _FAILURES_SHOWN = 20
 @options.engines
 @options.explain
 @options.files("--memory", help="Take exact matches from this memory; may be repeated.")
-@options.file("--glossary", help="Terms to keep to, as TBX or a table.")
+@GLOSSARY
+@click.option("--prefer", metavar="ENGINE", help="Keep to this engine, unless the evidence against it is strong.")
+@click.option(
+    "--max-risk",
+    type=float,
+    metavar="P",
+    help="Mark for review only the units whose risk of a major error is above this probability, such as 0.1.",
+)
+@NO_JUDGES
 @click.option(
     "--formality",
     type=click.Choice(["default", "more", "less", "prefer_more", "prefer_less"]),
@@ -57,6 +68,9 @@ def translate(
     explain: Path | None,
     memory: Sequence[Path],
     glossary: Path | None,
+    prefer: str | None,
+    max_risk: float | None,
+    no_judges: bool,
     formality: Formality,
     context: str,
     alternatives: bool,
@@ -73,7 +87,9 @@ def translate(
     language = lang or (trained.language if trained else None)
     job = hexapla.FileJob(file, output, language, memories=memory, context=context, encoding=encoding)
     terms = hexapla.read_glossary(glossary, job.pair, encoding) if glossary else None
-    given = hexapla.Options(trained, budget, fuse, formality, terms, engines=engines)
+    given = hexapla.Options(
+        trained, budget, fuse, formality, terms, engines=engines, prefer=prefer, max_risk=max_risk, judges=not no_judges
+    )
     how = settings.options(job.pair, given, encoding)
     with calls.translator(settings) as translator:
         calls.approve(translator, job.items, job.pair, how)
@@ -82,15 +98,25 @@ def translate(
             report.explain(explain)
         capped = live.report_calls(translator)
     _tell(file, report)
+    if how.max_risk is not None:
+        _tell_of_review(report, how.max_risk)
     if report.failures or capped:
         sys.exit(1)
 
 
+def tell_of_failures(file: Path, failures: Sequence[hexapla.Failure], outcome: str) -> None:
+    for failure in failures[:_FAILURES_SHOWN]:
+        log.warning(f"{file}, {failure.place}: {outcome}: {failure.reason}.")
+    if len(failures) > _FAILURES_SHOWN:
+        log.warning(f"... and {len(failures) - _FAILURES_SHOWN:,} more.")
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
+
+
 def _tell(file: Path, report: hexapla.FileReport) -> None:
-    for failure in report.failures[:_FAILURES_SHOWN]:
-        log.warning(f"{file}, {failure.place}: not translated: {failure.reason}.")
-    if len(report.failures) > _FAILURES_SHOWN:
-        log.warning(f"... and {len(report.failures) - _FAILURES_SHOWN:,} more.")
+    tell_of_failures(file, report.failures, "not translated")
     counts = {
         "from memory": report.from_memory,
         "with no words to translate": report.copied,
@@ -98,11 +124,20 @@ def _tell(file: Path, report: hexapla.FileReport) -> None:
         "locked": report.locked,
         "left untranslated": len(report.failures),
     }
-    rest = "".join(f", {count:,} {label}" for label, count in counts.items() if count)
-    log.info(f"{file}: {report.translated:,} translated{rest}.")
+    rest = counted(counts)
+    log.info(f"{file}: {report.translated:,} translated{rest and f', {rest}'}.")
     if report.flags:
         flagged = ", ".join(f"{flag} {count:,}" for flag, count in report.flags.most_common())
         log.warning(f"Flagged translations: {flagged}. --explain shows which.")
+
+
+def _tell_of_review(report: hexapla.FileReport, max_risk: float) -> None:
+    log.info(f"{report.unmarked:,} of {report.translated:,} left unmarked, with a risk of at most {max_risk:g}.")
+    if report.unknown_risk:
+        log.warning(
+            f"Cannot tell the risk of {report.unknown_risk:,}: they had one candidate and no judge. "
+            "Ask a second engine, or add a judge to the configuration."
+        )
 
 
 @options.command()

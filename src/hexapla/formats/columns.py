@@ -1,7 +1,7 @@
 """A table as a corpus: which column is the source, which are references and engines, and which are carried along."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ from hexapla.formats.corpus import Corpus, checked_corpus, narrowed, references_
 from hexapla.formats.judgments.mqm import is_mqm, open_mqm
 from hexapla.formats.lines import JSON_LINES, suffix_of
 from hexapla.formats.tables import read_table
-from hexapla.formats.tables.table import Cell, Row, Table, columns_where, is_nested, plain_name, text_of
+from hexapla.formats.tables.table import Cell, Row, Table, columns_where, has_text, is_nested, plain_name, text_of
 
 RESULT_COLUMNS = ("choice", "engine", "flags")
+ESTIMATE_COLUMNS = ("quality", "risk", "errors")
 
 SOURCE_NAMES = ("source", "source text", "src")
 TARGET_NAMES = ("target", "target text", "translation")
@@ -24,11 +25,13 @@ DOCUMENT_NAMES = ("document", "doc", "docid", "doc id", "document id", "doc name
 REFERENCE_NAME = re.compile(r"ref(erence)?s?( translation| text)? ?(\d*|[a-d])")
 _CARRIED = re.compile(
     r"(.+ )?(id|key|notes?|comments?|status|date|score|language|lang|locale|length)"
-    r"|(hexapla )?(choice|engine|flags)|(seg|segment|doc|string)id|(doc|document|file) name"
+    r"|(hexapla )?(choice|engine|flags)|hexapla (quality|risk|errors)"
+    r"|(seg|segment|doc|string)id|(doc|document|file) name"
     r"|context|description|domain|category|doc|document|file|filename|path|location|url|screen|page|section"
     r"|segment|line|index|name|type|tags?|author|translator|reviewer|speaker|project|remarks?|state|priority"
 )
 _DATA = re.compile(r"(?i)true|false|n/?a|nan|null|none|#n/a|[\W\d_]*+(?:(?<=\d)[te]-?\d[\W\d]*+z?)?")
+_SPANS = re.compile(r"\[(?:\[\d+,\d+\],?)*\]")
 
 
 class _Roles(NamedTuple):
@@ -64,10 +67,37 @@ def _roles(path: Path, table: Table, wanted: Collection[str] | None) -> _Roles:
         named = [name if name in others else spelling.get(name.casefold(), name) for name in wanted]
         engines = [others[name] for name in narrowed(path, others, named)]
     else:
-        unclaimed = [(plain_name(name), at) for name, at in texts.items()]
+        estimates = _earlier_estimates(table)
+        unclaimed = [(plain_name(name), at) for name, at in texts.items() if at not in estimates]
         engines = [at for name, at in unclaimed if not REFERENCE_NAME.fullmatch(name) and not _CARRIED.fullmatch(name)]
     references = [at for name, at in texts.items() if REFERENCE_NAME.fullmatch(plain_name(name)) and at not in engines]
     return _Roles(source, sorted(references, key=lambda at: plain_name(table.header[at])), engines)
+
+
+def result_columns(table: Table) -> list[str]:
+    """The names for a choice and its estimate. An earlier run's columns are replaced, and a user's own are kept."""
+    names = set(map(plain_name, table.header))
+    own = 0 < len(names.intersection(RESULT_COLUMNS)) < len(RESULT_COLUMNS) or "hexapla choice" in names
+    taken = "hexapla risk" in names or not (names.isdisjoint(ESTIMATE_COLUMNS) or _earlier_estimates(table))
+    return [*prefixed(RESULT_COLUMNS, own), *prefixed(ESTIMATE_COLUMNS, own or taken)]
+
+
+def prefixed(names: Iterable[str], wanted: bool = True) -> list[str]:
+    return [f"hexapla_{name}" if wanted else name for name in names]
+
+
+def _earlier_estimates(table: Table) -> list[int]:
+    """The columns quality, risk and errors, if hexapla wrote them. Their names are too common to prove that."""
+    places = [at for at in map(table.column, (*RESULT_COLUMNS, *ESTIMATE_COLUMNS)) if at is not None]
+    if len(places) < len(RESULT_COLUMNS) + len(ESTIMATE_COLUMNS):
+        return []
+    quality, risk, errors = places = places[len(RESULT_COLUMNS) :]
+    rows = (row for row in table.rows if any(has_text(row[at]) for at in places))
+    ours = {
+        bool(_SPANS.fullmatch(text_of(row[errors]))) and not (_is_words(row[quality]) or _is_words(row[risk]))
+        for row in rows
+    }
+    return places if ours == {True} else []
 
 
 def _is_words(cell: Cell) -> bool:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
+from unicodedata import category
 
 from hexapla.core.languages import LanguagePair, agree, clean_tag, primary
 from hexapla.core.segment import Context
@@ -17,10 +18,20 @@ UnitStatus = Literal["wanted", "translated", "draft", "locked"]
 UNAPPROVED = re.compile(
     r"(?i)draft|fuzzy|reject|machine|\bn?mt\b|needs\W|pending|\b(?:un|dis|not\W?)(?:approv|review|confirm|verif|translat)"
 )
+# In the remark on a machine translation that no state or flag marks. It stays a draft for as long as this is there.
+UNREVIEWED = "left unreviewed by hexapla"
+_WORDS_SHOWN = 12
+_LONGEST_SHOWN = 80
 
 
 class UnitError(ValueError):
     """Why one unit cannot be translated. The rest of its file still is."""
+
+
+class Failure(NamedTuple):
+    unit: int  # counted from 1
+    place: str
+    reason: str
 
 
 class UnitTranslation(NamedTuple):
@@ -28,16 +39,36 @@ class UnitTranslation(NamedTuple):
     origin: str  # the engines that wrote it
     machine: bool = True  # False where all of it came from a memory
     flags: tuple[str, ...] = ()  # what the guards found wrong with it, or what a match differs in
+    quality: float | None = None  # of its machine translation, as in `Choice`
+    risk: float | None = None
+    errors: tuple[tuple[int, int], ...] = ()  # of a unit with one source, where its doubtful words are
+    words: tuple[str, ...] = ()  # the doubtful words
+    triage: Literal["safe", "review"] | None = None  # of a machine translation, where the user set a limit on risk
 
     @property
     def needs_review(self) -> bool:
-        return self.machine or bool(self.flags)
+        return (self.machine and self.triage != "safe") or bool(self.flags)
 
     def remark(self) -> str:
         """A line for the reviewer."""
         doubts = f" Check: {', '.join(self.flags)}." if self.flags else ""
         origin = f"Machine translation by {self.origin}" if self.machine else f"From the {self.origin or 'source'}"
-        return f"{origin}, to be reviewed.{doubts}"
+        review = "to be reviewed" if self.needs_review else UNREVIEWED
+        return f"{origin}, {review}.{doubts}{self._estimate() if self.triage else ''}"
+
+    def _estimate(self) -> str:
+        risk = f" Risk of a major error: {'unknown' if self.risk is None else format(self.risk, '.1%')}."
+        if not (self.needs_review and self.words):
+            return risk
+        more = len(self.words) - _WORDS_SHOWN
+        words = ", ".join(map(_quoted, self.words[:_WORDS_SHOWN])) + (f" and {more} more" if more > 0 else "")
+        return f"{risk} Doubtful words: {words}."
+
+
+def _quoted(words: str) -> str:
+    """On one line, and with no character that XML or a comment could not hold."""
+    line = " ".join("".join(" " if category(char) in ("Cc", "Cs", "Cn") else char for char in words).split())
+    return f'"{line}"' if len(line) <= _LONGEST_SHOWN else f'"{line[:_LONGEST_SHOWN]}..."'
 
 
 class PluralForm(NamedTuple):
@@ -71,6 +102,14 @@ class Unit(NamedTuple):
     fits: Callable[[list[str]], bool] = lambda texts: True  # given a text for each source
     meaning: str = ""  # tells it from other units with its text, as msgctxt does
     forms: Sequence[PluralForm] = ()  # of a plural, one for each source
+    keeps_draft: bool = False  # a wanted unit has other parts that nobody has approved, and one mark for all
+
+    def translated_parts(self) -> "Unit":
+        """With only the sources that have a translation. It is wanted if there are none."""
+        places = [at for at, target in enumerate(self.targets) if not is_blank(target)]
+        if self.status in ("wanted", "locked") or len(places) == len(self.sources):
+            return self
+        return self.only(places) if places else self._replace(status="wanted")
 
     def only(self, places: Sequence[int]) -> "Unit":
         """For reading some of its translations."""
@@ -92,6 +131,7 @@ class Document(ABC):
     """A format is a subclass of this, and a line in `registry`."""
 
     takes_alternatives = False  # whether `Unit.fill` has a place for the runners-up
+    marks_for_review = True  # whether a translation that needs no review can be written otherwise than one that does
 
     @abstractmethod
     def language(self, asked: LanguagePair | None) -> LanguagePair:
@@ -102,10 +142,11 @@ class Document(ABC):
 
     def approved(self, pair: LanguagePair) -> Iterator[Unit]:
         """Its units as a memory: with only the translations that a person has approved."""
-        for unit in self.units(pair):
-            places = [at for at, target in enumerate(unit.targets) if not is_blank(target)]
-            if unit.status == "translated" and places:
-                yield unit if len(places) == len(unit.sources) else unit.only(places)
+        return (unit for unit in self.existing(pair) if unit.status == "translated")
+
+    def existing(self, pair: LanguagePair) -> Iterator[Unit]:
+        """Every unit, with the translations that it has, approved or not. One that has none is wanted."""
+        return map(Unit.translated_parts, self.units(pair))
 
     @abstractmethod
     def write(self, path: Path | None) -> None:

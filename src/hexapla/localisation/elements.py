@@ -12,6 +12,7 @@ from hexapla.formats.xml import Element, parent_of
 from hexapla.text.codes.masking import Code, Content, joined, plain
 
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+OWN_NOTE = "hexapla"  # the `from` or `category` of the notes that tell a reviewer the risk
 _WRAPPERS = {"g", "mrk", "pc", "hi"}
 _ROLES: dict[str, Literal["open", "close"]] = {
     **dict.fromkeys(("bx", "bpt", "sc", "sm"), "open"),
@@ -129,8 +130,13 @@ def holds_only_copies(file: Element) -> bool:
 
 
 def notes_of(*owners: Element | None) -> str:
-    notes = [note.text or "" for owner in owners if owner is not None for note in owner.iterchildren("{*}note")]
-    return "\n".join(filter(None, map(str.strip, notes)))
+    """Not hexapla's own, which are about a translation and no context for the next."""
+    notes = (note for owner in owners if owner is not None for note in owner.iterchildren("{*}note"))
+    return "\n".join(filter(None, [(note.text or "").strip() for note in notes if not is_own_note(note)]))
+
+
+def is_own_note(note: Element) -> bool:
+    return OWN_NOTE in (note.get("from"), note.get("category"))
 
 
 def meaning_in(owner: Element | None) -> str:

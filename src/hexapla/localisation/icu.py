@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hexapla.core.languages import LanguagePair
@@ -37,6 +37,7 @@ class _Argument(NamedTuple):
 
 
 _Tree = list[str | Code | _Count | _Argument]
+Selectors = tuple[tuple[str, str], ...]  # what leads to a case: each argument's name and selector
 
 
 def is_icu(content: Content) -> bool:
@@ -67,6 +68,20 @@ def take_apart(content: Content, pair: LanguagePair) -> list[str | Content]:
         if sentences > MOST_SENTENCES:
             raise UnitError(f"its ICU message has more than {MOST_SENTENCES} cases")
     return [*parts, text[len(text.rstrip()) :]]
+
+
+def cases_of(content: Content, pair: LanguagePair) -> dict[Selectors, Content]:
+    """The sentences of `take_apart`."""
+    cases: dict[Selectors, Content] = {}
+    path: list[str] = []  # names and selectors in turn, one for each open brace
+    for part in take_apart(content, pair):
+        if isinstance(part, list):
+            cases[*zip(path[::2], path[1::2], strict=True)] = part
+        elif part == "}":
+            path.pop()
+        elif word := re.search(r"[^\s{,]+", part):
+            path.append(word[0])
+    return cases
 
 
 def quoted(sentence: Content) -> Content:
@@ -226,6 +241,17 @@ class Message(NamedTuple):
             return next(translations)
         parts = (quoted(next(translations)) if isinstance(part, list) else [part] for part in self.frame)
         return joined(piece for part in parts for piece in part)
+
+    def placed(self, translations: Sequence[Content]) -> tuple[str, list[tuple[int, Content]]]:
+        """The plain text of the translated message, and each sentence in it with where it starts."""
+        if self.frame is None:
+            return plain(translations[0]), [(0, translations[0])]
+        text, sentences, rest = "", [], map(quoted, translations)
+        for part in self.frame:
+            if isinstance(part, list):
+                sentences.append((len(text), next(rest)))
+            text += part if isinstance(part, str) else plain(sentences[-1][1])
+        return text, sentences
 
 
 def message_of(source: Content, syntax: Syntax, pair: LanguagePair) -> Message:

@@ -7,9 +7,17 @@ from pathlib import Path
 
 from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, declared_pair, primary
-from hexapla.formats.columns import SOURCE_NAMES, TARGET_NAMES, context_reader
+from hexapla.core.segment import Choice
+from hexapla.formats.columns import (
+    ESTIMATE_COLUMNS,
+    SOURCE_NAMES,
+    TARGET_NAMES,
+    context_reader,
+    prefixed,
+    result_columns,
+)
 from hexapla.formats.lines import line_break_error, read_lines, write_lines
-from hexapla.formats.output import result_columns
+from hexapla.formats.output import estimate_of
 from hexapla.formats.tables import is_table, read_table, write_table
 from hexapla.formats.tables.table import Table, is_nested, text_of
 from hexapla.localisation.directives import StringFormat
@@ -18,6 +26,7 @@ from hexapla.text.codes.masking import plain
 from hexapla.text.codes.patterns import VERBATIM
 
 _TO_REVIEW = "needs-review"
+_SAFE = "low-risk-mt"
 _AS_IT_IS = StringFormat(VERBATIM, None)
 
 
@@ -25,7 +34,7 @@ def open_plain(path: Path, encoding: str, to_table: bool) -> Document:
     if is_table(path):
         table = read_table(path, encoding, SOURCE_NAMES)
         _check_rows(path, table, to_table)
-        return TableFile(path, table)
+        return TableFile(path, table, marks_for_review=to_table)
     if not (lines := read_lines(path, encoding)):
         raise InputError(f"{path}: is empty; give a file with text to translate")
     if to_table:
@@ -43,6 +52,8 @@ def _check_rows(path: Path, table: Table, to_table: bool) -> None:
 
 
 class TextFile(Document):
+    marks_for_review = False
+
     def __init__(self, path: Path, lines: list[str]) -> None:
         self._path, self._lines = path, lines
 
@@ -63,10 +74,16 @@ class TextFile(Document):
 class TableFile(Document):
     """Fills the first of the `targets` columns that the table has, or else the column that `combine` writes."""
 
-    def __init__(self, path: Path, table: Table, targets: Sequence[str] = TARGET_NAMES) -> None:
-        self._path, self._original = path, table
+    def __init__(
+        self, path: Path, table: Table, targets: Sequence[str] = TARGET_NAMES, *, marks_for_review: bool = True
+    ) -> None:
+        self._path, self._original, self.marks_for_review = path, table, marks_for_review
         own = table.column(*targets)
-        names = result_columns(table.header) if own is None else (table.header[own], "hexapla_engine", "hexapla_flags")
+        names = (
+            result_columns(table)
+            if own is None
+            else [table.header[own], *prefixed(("engine", "flags", *ESTIMATE_COLUMNS))]
+        )
         added = [name for name in names if table.column(name) is None]
         self._table = table._replace(header=(*table.header, *added))
         self._rows = [[*row, *[None] * len(added)] for row in table.rows]
@@ -83,11 +100,11 @@ class TableFile(Document):
         for place, row in zip(self._table.places, self._rows, strict=True):
             if is_nested([row[self._source]]):
                 raise InputError(f"{self._path}, line {place}: the source is not text; make it a string")
-            target, _, flags = [text_of(row[at]) for at in self._results]
+            target, _, flags = [text_of(row[at]) for at in self._results[:3]]
             source = text_of(row[self._source])
             meaning, state = ("" if at is None else text_of(row[at]).strip() for at in named)
             copied = target.strip() == source.strip() and primary(pair.source) != primary(pair.target)
-            doubtful = copied or _TO_REVIEW in flags or UNAPPROVED.search(state)
+            doubtful = copied or _TO_REVIEW in flags or _SAFE in flags or UNAPPROVED.search(state)
             status: UnitStatus = "wanted" if not target.strip() else "draft" if doubtful else "translated"
             fits = partial(_fits, None if limit is None else self._limit(place, text_of(row[limit]).strip()))
             fill = partial(self._fill, row)
@@ -108,9 +125,11 @@ class TableFile(Document):
         return int(float(cell))
 
     def _fill(self, row: list[object], new: UnitTranslation, _: Sequence[UnitTranslation]) -> None:
-        flags = " ".join([*[_TO_REVIEW] * new.needs_review, *new.flags])
-        for at, text in zip(self._results, (plain(new.contents[0]), new.origin, flags), strict=True):
-            row[at] = text
+        marks = [_TO_REVIEW] if new.needs_review else [_SAFE] * new.machine
+        estimate = estimate_of(Choice("", quality=new.quality, risk=new.risk, errors=new.errors))
+        cells = plain(new.contents[0]), new.origin, " ".join([*marks, *new.flags]), *estimate.values()
+        for at, cell in zip(self._results, cells, strict=True):
+            row[at] = cell
 
 
 def _fits(most: int | None, texts: list[str]) -> bool:

@@ -10,7 +10,16 @@ from hexapla.core.languages import LanguagePair, clean_tag, declared_pair, prima
 from hexapla.core.segment import Context
 from hexapla.formats.lines import decode, is_utf8, open_output, read_bytes
 from hexapla.localisation.directives import StringFormat, format_of
-from hexapla.localisation.document import Document, PluralForm, Unit, UnitStatus, UnitTranslation, is_size, names_source
+from hexapla.localisation.document import (
+    UNREVIEWED,
+    Document,
+    PluralForm,
+    Unit,
+    UnitStatus,
+    UnitTranslation,
+    is_size,
+    names_source,
+)
 from hexapla.localisation.plurals import (
     ENGLISH_RULE,
     gettext_rule,
@@ -21,6 +30,8 @@ from hexapla.localisation.plurals import (
 )
 from hexapla.localisation.po_entries import PoEntry, parse_entries
 from hexapla.text.codes.masking import Content, plain
+
+_REMARK = re.compile(rf"# Machine translation by .*, (?:to be reviewed|{UNREVIEWED})\.")
 
 
 class Po(Document):
@@ -61,8 +72,13 @@ class Po(Document):
             lacking = [at for at, key in enumerate(keys) if not entry.fields.get(key)]
             if any(not unit.forms or unit.forms[at].needed for at in lacking):
                 fill = partial(_fill, entry, keys, unit.forms, lacking)
-                unit = unit.only(lacking)._replace(status="wanted", fill=fill)
-            yield unit._replace(status="locked") if "read-only" in entry.flags() else unit
+                keeps_draft = "fuzzy" in entry.flags() and len(lacking) < len(keys)
+                unit = unit.only(lacking)._replace(status="wanted", fill=fill, keeps_draft=keeps_draft)
+            yield _locked_if_read_only(unit, entry)
+
+    def existing(self, pair: LanguagePair) -> Iterator[Unit]:
+        self._pair = pair
+        return (_locked_if_read_only(self._unit(entry)[0], entry).translated_parts() for entry in self._messages)
 
     def approved(self, pair: LanguagePair) -> Iterator[Unit]:
         """A copy of the source counts in a translator's catalogue, and not in one that is nothing but copies."""
@@ -93,7 +109,7 @@ class Po(Document):
         plurals = list(self._plurals(entry, string_format)) if "msgid_plural" in entry.fields else []
         keys = [form.name for _, form in plurals] or ["msgstr"]
         limits = [flag.removeprefix("max-length:") for flag in flags if flag.startswith("max-length:")]
-        status: UnitStatus = "draft" if "fuzzy" in flags else "translated"
+        status: UnitStatus = "draft" if "fuzzy" in flags or _is_unreviewed(entry) else "translated"
         return Unit(
             f"line {entry.line}",
             status,
@@ -158,6 +174,15 @@ class Po(Document):
         self._header.set_values({"msgstr": "\n".join([*lines, ""])})
 
 
+def _locked_if_read_only(unit: Unit, entry: PoEntry) -> Unit:
+    return unit._replace(status="locked") if "read-only" in entry.flags() else unit
+
+
+def _is_unreviewed(entry: PoEntry) -> bool:
+    """A translator's comment says so, since `msgmerge` drops flags that it does not know."""
+    return any(UNREVIEWED in comment for comment in entry.comments_of("# "))
+
+
 def _fits(limits: list[int], texts: list[str]) -> bool:
     return not limits or max(map(len, texts)) <= min(limits)
 
@@ -170,10 +195,15 @@ def _fill(
     new: UnitTranslation,
     _: Sequence[UnitTranslation],
 ) -> None:
+    if not any(entry.translations().values()):  # what was said of an earlier translation no longer holds
+        entry.comments = [line for line in entry.comments if not _REMARK.match(line)]
     values = dict.fromkeys(keys, "") | entry.translations()
     values |= {keys[at]: plain(content) for at, content in zip(lacking, new.contents, strict=True)}
     spare = {form.name for form in forms if not form.needed}
     entry.set_values({key: text for key, text in values.items() if text or key not in spare})
     if new.needs_review:
         entry.add_flag("fuzzy")
+    elif new.machine:
+        entry.remove_flag("fuzzy")
+    if new.needs_review or new.machine:
         entry.add_comment(new.remark())

@@ -1,7 +1,7 @@
 """The syntax of gettext PO files. Entries keep their lines, so that what is not translated is written unchanged."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,9 +39,11 @@ class PoEntry:
         return {keyword: text for keyword, text in self.fields.items() if keyword.startswith("msgstr")}
 
     def add_flag(self, flag: str) -> None:
-        flags = dict.fromkeys([flag, *self.flags()])
-        self.comments = [line for line in self.comments if not line.startswith("#,")]
-        self._insert(f"#, {', '.join(flags)}", before=("#|",))
+        self._set_flags(dict.fromkeys([flag, *self.flags()]))
+
+    def remove_flag(self, flag: str) -> None:
+        if flag in self.flags():
+            self._set_flags([other for other in self.flags() if other != flag])
 
     def add_comment(self, text: str) -> None:
         """Translators' comments come before all others."""
@@ -50,6 +52,11 @@ class PoEntry:
     def set_values(self, values: dict[str, str]) -> None:
         self.fields.update(values)
         self.values = [line for keyword, text in values.items() for line in _lines(keyword, text)]
+
+    def _set_flags(self, flags: Collection[str]) -> None:
+        self.comments = [line for line in self.comments if not line.startswith("#,")]
+        if flags:
+            self._insert(f"#, {', '.join(flags)}", before=("#|",))
 
     def _insert(self, comment: str, before: tuple[str, ...]) -> None:
         at = 0

@@ -20,6 +20,8 @@ _MACHINE = "MT!"  # the author that CAT tools give to machine translation
 
 
 class Tmx(Document):
+    marks_for_review = False  # a memory says who translated, which no limit on risk changes
+
     def __init__(self, path: Path, tree: etree._ElementTree) -> None:
         self._path, self._tree = path, tree
         self._tags = {_language(variant) for variant in tree.iter("{*}tuv")}
@@ -99,7 +101,7 @@ def _fill(
     if (segment := child_of(target, "seg")) is None:
         segment = etree.SubElement(target, source.tag.removesuffix("tuv") + "seg")
     set_content(segment, new.contents[0])
-    if new.needs_review:
+    if new.machine or new.flags:
         target.set("changeid", _MACHINE)
         for level in _trados_levels(parent_of(source)):
             level.text = "Draft"

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from hexapla.formats.xml import Element
-from hexapla.localisation.document import UnitTranslation
+from hexapla.localisation.document import UNREVIEWED, UnitTranslation
 
 Approval = Literal["draft", "confirmed", "reviewed"]
 
@@ -28,7 +28,8 @@ def trados_segments(unit: Element) -> dict[str | None, Element]:
 def approval_of(unit: Element, trados: Element | None) -> Approval | None:
     """Of a <trans-unit>, or of its Trados segment. None if no such tool has had it."""
     if trados is not None:
-        return approval_named(trados.get("conf"))
+        approval = approval_named(trados.get("conf"))
+        return "draft" if approval == "confirmed" and UNREVIEWED in trados.get("origin-system", "") else approval
     if status := unit.get(_MEMOQ):
         return approval_named(status)
     if level := unit.get(f"{_PHRASE}confirmed"):
@@ -37,13 +38,15 @@ def approval_of(unit: Element, trados: Element | None) -> Approval | None:
 
 
 def set_status(unit: Element, trados: Element | None, new: UnitTranslation) -> None:
+    """A safe machine translation gets an exact match's status: in memoQ and Phrase, any higher one is a person's."""
     origin = "mt" if new.machine else "tm" if new.origin else "source"
     if trados is not None:
         for stale in ("percent", "text-match", "struct-match"):
             trados.attrib.pop(stale, "")
         conf = "Draft" if new.needs_review else "Translated"
-        trados.attrib.update({"conf": conf, "origin": origin, "origin-system": new.origin or "hexapla"})
+        system = f"{new.origin}, {UNREVIEWED}" if new.triage == "safe" else new.origin or "hexapla"
+        trados.attrib.update({"conf": conf, "origin": origin, "origin-system": system})
     if unit.get(_MEMOQ):
-        unit.set(_MEMOQ, "MachineTranslated" if new.machine else "PreTranslated")
+        unit.set(_MEMOQ, "MachineTranslated" if new.machine and new.needs_review else "PreTranslated")
     if unit.get(f"{_PHRASE}confirmed"):
         unit.attrib.update({f"{_PHRASE}confirmed": "0", f"{_PHRASE}trans-origin": "mt" if new.machine else "tm"})

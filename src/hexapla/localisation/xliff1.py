@@ -23,6 +23,7 @@ from hexapla.localisation.document import (
     names_source,
 )
 from hexapla.localisation.elements import (
+    OWN_NOTE,
     add_after,
     child_of,
     content_of,
@@ -30,6 +31,7 @@ from hexapla.localisation.elements import (
     inherited,
     is_copy,
     is_locked,
+    is_own_note,
     meaning_in,
     notes_of,
     remove,
@@ -41,6 +43,7 @@ from hexapla.localisation.vendors import approval_of, set_status, trados_segment
 from hexapla.text.codes.masking import Content, is_blank, plain
 
 _MACHINE = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+_SAFE = {"state": "translated", "state-qualifier": "mt-suggestion"}
 _NEAR = {"state": "needs-review-translation", "state-qualifier": "leveraged-tm"}
 _MEMORY = {"state": "translated", "state-qualifier": "exact-match"}
 _JAVA = ("javapropertyresourcebundle", "javalistresourcebundle", "java")
@@ -76,6 +79,9 @@ class Xliff1(Document):
 
     def approved(self, pair: LanguagePair) -> Iterator[Unit]:
         return filter(None, (element.approved() for element in self._trans_units(pair)))
+
+    def existing(self, pair: LanguagePair) -> Iterator[Unit]:
+        return (element.existing() for element in self._trans_units(pair))
 
     def _trans_units(self, pair: LanguagePair) -> Iterator["_TransUnit"]:
         for file in self._files:
@@ -114,7 +120,16 @@ class _TransUnit:
     def as_unit(self) -> Unit:
         if is_locked(self._element):
             return self._unit("locked", [])
-        return self._unit("wanted" if self._wanted else "translated" if self._approved() else "draft", self._wanted)
+        if self._wanted:
+            return self._unit("wanted", self._wanted)._replace(keeps_draft=self._keeps_draft())
+        return self._unit("translated" if self._approved() else "draft", [])
+
+    def existing(self) -> Unit:
+        """Segment by segment, unless the target is whole."""
+        if is_locked(self._element) or len(self._wanted) == len(self._sources):
+            return self.as_unit()
+        mids = [mid for mid in self._sources if mid in self._targets and mid not in self._wanted]
+        return self._unit("translated" if self._approved() else "draft", mids).translated_parts()
 
     def approved(self) -> Unit | None:
         mids = [] if is_locked(self._element) else self._approved()
@@ -159,6 +174,10 @@ class _TransUnit:
         mids = (mid for mid in self._sources if mid not in self._wanted and not is_blank(self._translation(mid)))
         return [mid for mid in mids if (self._approvals[mid] != "draft" if self._approvals[mid] else usual)]
 
+    def _keeps_draft(self) -> bool:
+        kept = {mid for mid in self._sources if mid not in self._wanted and not is_blank(self._translation(mid))}
+        return bool(kept) and not kept.issubset(self._approved())
+
     def _fits(self, texts: list[str]) -> bool:
         if not self._limits:
             return True
@@ -186,22 +205,40 @@ class _TransUnit:
     def _fill(self, translation: UnitTranslation, runners_up: Sequence[UnitTranslation]) -> None:
         if self._stale and any(map(self._has_own_text, self._wanted)):
             self._add_alternative(content_of(self._target), {"alttranstype": "previous-version"}, {})
+        self._set_note(translation)
         for other in runners_up:
             self._add_alternative(self._filled(other.contents), {"origin": other.origin}, _MACHINE)
-        content = self._filled(translation.contents)
+        marks, content = self._marks_for(translation), self._filled(translation.contents)
         if self._target is None:
             anchor = self._source if self._segmented is None else self._segmented
             self._target = add_after(anchor, f"{self._namespace}target")
         self._set_target(self._target, content)
-        marks = _MACHINE if translation.machine else _NEAR if translation.needs_review else _MEMORY
         self._target.attrib.update(list(marks.items()))
         for mid in self._wanted:
             set_status(self._element, self._trados.get(mid), translation)
 
-    def _add_alternative(self, content: Content, attributes: dict[str, str], marks: dict[str, str]) -> None:
+    def _marks_for(self, translation: UnitTranslation) -> dict[str, str]:
+        """One state serves all segments, so a match for one must not approve another's machine translation."""
+        if translation.machine:
+            return _MACHINE if translation.needs_review else _SAFE
+        if self._target is not None and self._target.get("state-qualifier") == "mt-suggestion" and self._keeps_draft():
+            return _MACHINE if translation.needs_review else {}
+        return _NEAR if translation.needs_review else _MEMORY
+
+    def _set_note(self, translation: UnitTranslation) -> None:
+        if not self._keeps_draft():
+            for note in list(filter(is_own_note, self._element.iterchildren("{*}note"))):
+                remove(note)
+        if translation.triage:
+            self._add("note", {"from": OWN_NOTE, "annotates": "target"}).text = translation.remark()
+
+    def _add(self, name: str, attributes: dict[str, str]) -> Element:
         """After the standard's own elements, since its schema puts those of other namespaces last."""
         *_, anchor = self._element.iterchildren(f"{self._namespace or '{}'}*")
-        alternative = add_after(anchor, f"{self._namespace}alt-trans", attributes)
+        return add_after(anchor, f"{self._namespace}{name}", attributes)
+
+    def _add_alternative(self, content: Content, attributes: dict[str, str], marks: dict[str, str]) -> None:
+        alternative = self._add("alt-trans", attributes)
         if self._segmented is not None:  # the schema has an alternative's segments refer to its own source
             for side in (self._source, self._segmented):
                 set_content(etree.SubElement(alternative, side.tag), content_of(side))

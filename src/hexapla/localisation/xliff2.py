@@ -24,12 +24,14 @@ from hexapla.localisation.document import (
     names_source,
 )
 from hexapla.localisation.elements import (
+    OWN_NOTE,
     XML_SPACE,
     add_after,
     child_of,
     content_of,
     copy_of,
     holds_only_copies,
+    indent_of,
     is_locked,
     meaning_in,
     name_of,
@@ -44,6 +46,7 @@ from hexapla.text.codes.masking import Code, Content, is_blank, plain
 _MATCHES = "urn:oasis:names:tc:xliff:matches:2.0"
 _SIZES = "{urn:oasis:names:tc:xliff:sizerestriction:2.0}"
 _MACHINE = "hexapla:machine-translation"
+_SAFE = "hexapla:low-risk-mt"
 _DATA_LINKS = ("dataRef", "dataRefStart", "dataRefEnd")
 _PROFILES = {"xliff:codepoints": None, "xliff:utf8": "utf-8", "xliff:utf16": "utf-16-le", "xliff:utf32": "utf-32-le"}
 _RESTRICTIONS = (  # each with the attribute that names its profile, and the profile to assume
@@ -100,7 +103,9 @@ class _Segments:
         locked = is_locked(self._unit)
         protecting: set[str] = set()
         units = []
-        for part in self._unit.iterchildren("{*}segment", "{*}ignorable"):
+        parts = list(self._unit.iterchildren("{*}segment", "{*}ignorable"))
+        self._numbers = {part: at for at, part in enumerate((one for one in parts if name_of(one) == "segment"), 1)}
+        for part in parts:
             place = f"line {part.sourceline}, unit {self._unit.get('id')}"
             source, target = child_of(part, "source"), child_of(part, "target")
             if source is None:
@@ -141,11 +146,32 @@ class _Segments:
             self._add_match(segment, source, other.contents[0], {"type": "mt", "origin": other.origin})
         _set_content(_add_target(source) if target is None else target, new.contents[0])
         segment.set("state", "translated")
-        segment.set("subState", _MACHINE if new.machine else f"hexapla:{'fuzzy' if new.flags else 'exact'}-match")
+        segment.set("subState", _substate_of(new))
+        self._set_note(segment, new)
         self._use_room(new.contents[0])
         while self._gaps:  # the targets must hold both ends of a pair, and one may lie between the segments
             gap = self._gaps.pop()
             set_content(_add_target(gap), content_of(gap))
+
+    def _set_note(self, segment: Element, new: UnitTranslation) -> None:
+        """Notes belong to the unit, so each says which segment it is about. One on an earlier translation goes."""
+        number, notes = self._numbers[segment], child_of(self._unit, "notes")
+        name = f"{OWN_NOTE}-{number}"
+        for stale in () if notes is None else notes.findall(f"{{*}}note[@id='{name}']"):
+            remove(stale)
+        if new.triage:
+            tag, attributes = segment.tag.removesuffix("segment"), {"category": OWN_NOTE, "appliesTo": "target"}
+            note = etree.SubElement(self._add_notes(tag) if notes is None else notes, f"{tag}note", attributes, id=name)
+            note.text = f"Segment {number}: {new.remark()}" if len(self._numbers) > 1 else new.remark()
+        elif notes is not None and not len(notes):  # the schema wants a note in it
+            remove(notes)
+
+    def _add_notes(self, namespace: str) -> Element:
+        """After any modules, and before all else."""
+        notes, first = etree.Element(f"{namespace}notes"), next(self._unit.iterchildren(f"{namespace or '{}'}*"))
+        notes.tail = indent_of(first)
+        first.addprevious(notes)
+        return notes
 
     def _add_match(self, segment: Element, source: Element, content: Content, attributes: dict[str, str]) -> None:
         if not segment.get("id"):
@@ -182,6 +208,13 @@ class _Segments:
 def _add_target(source: Element) -> Element:
     space = source.get(XML_SPACE)
     return add_after(source, source.tag.removesuffix("source") + "target", {XML_SPACE: space} if space else {})
+
+
+def _substate_of(new: UnitTranslation) -> str:
+    """XLIFF 2 has no state for a translation that awaits review: `translated` serves both."""
+    if new.machine:
+        return _MACHINE if new.needs_review else _SAFE
+    return f"hexapla:{'fuzzy' if new.flags else 'exact'}-match"
 
 
 def _status(segment: Element, source: Content, target: Content) -> UnitStatus:
