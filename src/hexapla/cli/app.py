@@ -18,7 +18,7 @@ from hexapla.core.version import VERSION
 
 # Each is the function of that name in the module named beside it.
 COMMANDS = {
-    **{"train": "train", "combine": "combine", "evaluate": "evaluate", "score": "score"},
+    **{"train": "train", "combine": "combine", "check": "check", "evaluate": "evaluate", "score": "score"},
     **{"route": "combine", "export": "train", "translate": "translate", "engines": "translate"},
     **{"serve": "serve", "review": "serve", "feedback": "feedback", "learn": "learn", "forget": "feedback"},
 }
