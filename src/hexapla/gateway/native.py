@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from hexapla.core.segment import Markup
 from hexapla.engines.engine import Formality
+from hexapla.formats.output import estimate_of
 from hexapla.gateway.service import ClientRequest, Gateway, Served
 
 _Text = Annotated[str, Field(min_length=0)]  # any bound makes pydantic refuse lone surrogates
@@ -35,6 +36,12 @@ class Translation(BaseModel):
     engine: str | None
     reason: str
     flags: list[str] = Field(description="What the guards found wrong with the text.")
+    quality: float | None = Field(description="From 0 to 100; higher is better. Null with one candidate and no judge.")
+    risk: float | None = Field(description="The probability of a major error. Null where `quality` is.")
+    errors: list[tuple[int, int]] = Field(
+        description="The start and end of each doubtful stretch of `text`, from 0 and with the end excluded. "
+        "They count Unicode code points, not UTF-16 units or bytes."
+    )
     candidates: list[Candidate]
     failed: dict[str, str] = Field(description="The engines that gave no candidate, and why.")
     cost: float = Field(description="Of the calls made for this text; 0 for a cached or shared answer.")
@@ -75,6 +82,7 @@ def _translation(served: Served) -> Translation:
         engine=choice.engine,
         reason=_reason(served),
         flags=list(choice.flags),
+        **estimate_of(choice),
         candidates=candidates,
         failed=dict(errors),
         cost=cost,

@@ -25,7 +25,8 @@ from hexapla.pipeline.options import Options, Result
 from hexapla.pipeline.translator import Translator
 from hexapla.routing.budget import Budget
 from hexapla.text.codes.markup import mask_protected
-from hexapla.text.codes.masking import Masked
+from hexapla.text.codes.masking import VOID_TAG, Masked
+from hexapla.text.codes.offsets import Spans, blank, moved_spans
 
 SECONDS_BETWEEN_LOOKS = 1
 
@@ -42,11 +43,11 @@ class PairSetups:
         self._config = config
         self._stamps = {pair: _stamp(settings) for pair, settings in config.pairs.items()}
         self.setups = {pair: _load(config, pair) for pair in config.pairs}
-        _warm(untrained_model(), fuse=False)
+        self._usual = PairSetup(_served(Options(prefer=config.prefer)))
 
     def setup(self, pair: LanguagePair) -> PairSetup:
         named = self._config.named_pair(pair)
-        return self.setups[named] if named else PairSetup(Options(first_only=True))
+        return self.setups[named] if named else self._usual
 
     async def watch(self) -> None:
         while True:
@@ -74,12 +75,17 @@ def _stamp(settings: PairSettings) -> object:
 
 def _load(config: Config, pair: LanguagePair) -> PairSetup:
     options, file = config.options(pair), config.pairs[pair].model
+    if budget := Budget.of(options.budget):  # so that a mistake shows now, and not in every request
+        (options.model or untrained_model()).preferring(options.prefer).allocator(budget, config.engines)
+    return PairSetup(_served(options), version_of(file) if file else "")
+
+
+def _served(options: Options) -> Options:
+    """One engine is asked, unless a setting calls for a choice. The model never depends on a request's other texts."""
     model = options.model or untrained_model()
     _warm(model, options.fuse)
-    if budget := Budget.of(options.budget):  # so that a mistake shows now, and not in every request
-        model.allocator(budget, config.engines)
-    first_only = not (file or budget or options.fuse)
-    return PairSetup(replace(options, model=model, first_only=first_only), version_of(file) if file else "")
+    first_only = not (options.model or options.budget or options.fuse or options.prefer)
+    return replace(options, model=model, first_only=first_only)
 
 
 def _warm(model: Model, fuse: bool) -> None:
@@ -244,5 +250,15 @@ def _unasked(source: str, text: str) -> Result:
 def _restored(result: Result, mask: Masked) -> Result:
     """No protocol can say that a text was left out, so an answer that lost a protected part gets it back."""
     source, *texts = map(mask.restore_leniently, (result.segment.source, *result.segment.texts))
-    choice = result.choice._replace(text=mask.restore_leniently(result.choice.text), spans=())
+    text = mask.restore_leniently(result.choice.text)
+    choice = result.choice._replace(text=text, spans=(), errors=_errors_in(text, result.choice, mask))
     return result._replace(segment=result.segment._replace(source=source, texts=tuple(texts)), choice=choice)
+
+
+def _errors_in(restored: str, choice: Choice, mask: Masked) -> Spans:
+    """The choice's doubtful words, once the protected parts are back."""
+    if not choice.errors:
+        return ()
+    for part in sorted(set(mask.split(mask.text)[1]), key=len, reverse=True):
+        restored = restored.replace(part, blank(part))
+    return moved_spans(choice.errors, VOID_TAG.sub(lambda tag: blank(tag[0]), choice.text), restored)
