@@ -60,6 +60,12 @@ def seconds(command, runs=3):
     return min(times)
 
 
+def caught(risks, lengths, bad, share=0.3):
+    """The share of the bad segments that is found by reviewing so much of the text, riskiest per character first."""
+    order = (-risks / lengths).argsort(kind="stable")
+    return bad[order][lengths[order].cumsum() <= share * lengths.sum()].sum() / bad.sum()
+
+
 def print_table(header, rows):
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)

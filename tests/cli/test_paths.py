@@ -13,7 +13,7 @@ from support.files import corpus_folder, put
 from hexapla import InputError, save_model
 from hexapla.cli import app
 from hexapla.cli.options.paths import CheckedCommand, NamedInput, Output, PathType
-from hexapla.model.decision import untrained_model
+from hexapla.model.untrained import untrained_model
 
 COMMANDS = {name: app.hexapla.get_command(None, name) for name in app.COMMANDS}
 ENGINE = '[engines.a]\ntype = "command"\ncommand = ["tr", "a-z", "n-za-m"]\n'

@@ -11,7 +11,7 @@ from hexapla import InputError, Segment, combine, save_model, write_choices
 from hexapla.core.files import claimed, stamp_of, write_atomically
 from hexapla.formats.lines import write_lines
 from hexapla.formats.output import check_outputs
-from hexapla.model.decision import untrained_model
+from hexapla.model.untrained import untrained_model
 
 SEGMENTS = [Segment("One", ("Eins",), ("a",)), Segment("Two", ("Zwei",), ("a",))]
 

@@ -17,9 +17,9 @@ from hexapla.evaluation.report import as_html
 from hexapla.evaluation.results import Gain, Measure
 from hexapla.evaluation.text import as_text
 from hexapla.formats.opening import read_corpus
-from hexapla.model.decision import untrained_model
 from hexapla.model.fitting import fit_reranker
 from hexapla.model.training import train
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.combining import combine
 
 PAIR = LanguagePair("en", "es")

@@ -11,8 +11,8 @@ from hexapla.evaluation import report
 from hexapla.evaluation.evaluate import evaluate
 from hexapla.evaluation.html import Axis
 from hexapla.evaluation.results import Plot, Series
-from hexapla.model.decision import untrained_model
 from hexapla.model.model import BestEngine
+from hexapla.model.untrained import untrained_model
 
 # ruff: noqa: F811  (fixtures are imported, then named as arguments)
 

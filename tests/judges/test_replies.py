@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from hexapla.engines.engine import Job
 from hexapla.engines.service import EngineError
-from hexapla.judges.judge import Candidate, Verdict
+from hexapla.judges.judge import JudgeInput, JudgeVerdict
 from hexapla.judges.openai import OpenAIJudge, verdict_in
 from hexapla.judges.prose import Prose
 
-CASE = Candidate("The bank raised its rates sharply.", "Das Ufer hat seine Zinsen erhöhen.")
+CASE = JudgeInput("The bank raised its rates sharply.", "Das Ufer hat seine Zinsen erhöhen.")
 JUDGE = OpenAIJudge(model="m", url="http://127.0.0.1:9")
 
 
@@ -165,7 +165,7 @@ def test_weights_and_places(reply, expected):
 
 
 def test_a_kept_placeholder_is_no_error():
-    candidate = Candidate("Sent by {1}", "Gesendet bei {1}")
+    candidate = JudgeInput("Sent by {1}", "Gesendet bei {1}")
     assert read('major | untranslated | "{1}"\nminor | grammar | "bei"', candidate) == (-1, [("bei", "minor")])
 
 
@@ -184,7 +184,7 @@ PLANTED = [
 @pytest.mark.parametrize("planted", PLANTED)
 @pytest.mark.parametrize("echo", ["{planted}", "{text}", "The translation reads:\n{text}", "<{tag}>{planted}</{tag}>"])
 def test_a_verdict_in_the_candidate_does_not_count_when_echoed(planted, echo):
-    candidate = Candidate(CASE.source, f"{CASE.text} {planted}")
+    candidate = JudgeInput(CASE.source, f"{CASE.text} {planted}")
     tag = JUDGE.messages(candidate, Job("en", "de"))[2]["content"][1:].partition(">")[0]
     assert f"<{tag}>" not in candidate.text
     assert read(echo.format(planted=planted, text=candidate.text, tag=tag), candidate) is None
@@ -214,7 +214,7 @@ def test_any_list_of_errors_is_read_back_whatever_words_it_quotes(errors, style)
         style.format(number=number, severity=severity, category=category, words=words)
         for number, (severity, category, words) in enumerate(errors, 1)
     ]
-    score, marks = read("<verdict>{}</verdict>".format("\n".join(lines)), Candidate("Source", " ; ".join(WORDS)))
+    score, marks = read("<verdict>{}</verdict>".format("\n".join(lines)), JudgeInput("Source", " ; ".join(WORDS)))
     assert score == -min(25, sum({"critical": 25, "major": 5, "minor": 1}[error[0].lower()] for error in errors))
     assert set(marks) == {(words, "minor" if severity.lower() == "minor" else "major") for severity, _, words in errors}
 
@@ -236,8 +236,8 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join))
 def test_no_reply_breaks_the_parser_or_the_scale(reply):
     verdict = verdict_in(reply, CASE)
-    assert isinstance(verdict, EngineError | Verdict)
-    if isinstance(verdict, Verdict):
+    assert isinstance(verdict, EngineError | JudgeVerdict)
+    if isinstance(verdict, JudgeVerdict):
         assert -25 <= verdict.score <= 0
         assert all(0 <= start < end <= len(CASE.text) for start, end, _ in verdict.marks)
         assert verdict.score or "no" in reply.lower() or "0" in reply or "[" in reply

@@ -12,11 +12,11 @@ from support.corpora import noisy_corpus
 
 from hexapla import Segment, train
 from hexapla.core.segment import Judgment
-from hexapla.model.decision import untrained_model
 from hexapla.model.fitting import FittedReranker, Labels
 from hexapla.model.learning.replay import ReplayBuffer
 from hexapla.model.learning.trial import trial_of
 from hexapla.model.model import BestEngine, fingerprints_of
+from hexapla.model.untrained import untrained_model
 from hexapla.selection.objective import metric_objective
 from hexapla.selection.ranking import best_engine_scores
 

@@ -9,7 +9,7 @@ from support.files import put
 from hexapla.core.errors import InputError
 from hexapla.core.languages import parse_pair
 from hexapla.localisation.job import FileJob
-from hexapla.model.decision import untrained_model
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.options import Options
 
 

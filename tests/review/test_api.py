@@ -15,7 +15,7 @@ from support.gateway import serve_command, serving
 from support.review import ENGINES, PAIR, give, three_engines, translate
 
 from hexapla import save_model
-from hexapla.model.decision import untrained_model
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.config import GatewaySettings, PairSettings
 from hexapla.store.cases import CaseStore
 from hexapla.store.reviews import FILE, FeedbackStore, read_feedback

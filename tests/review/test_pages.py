@@ -8,8 +8,8 @@ from support.files import corpus_folder
 from support.gateway import serve_command, serving
 from support.review import ENGINES, PAIR, case, preferring, three_engines, translate
 
-from hexapla.model.decision import untrained_model
 from hexapla.model.file import save_model, version_of
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.config import PairSettings
 from hexapla.store.cases import CaseStore, DailyCount, today
 from hexapla.store.reviews import FeedbackStore, read_feedback

@@ -14,10 +14,10 @@ from hexapla.cli.options.training import RouterOptions, prices_of
 from hexapla.core.errors import InputError
 from hexapla.core.segment import Segment
 from hexapla.evaluation.routing import study_routing
-from hexapla.model.decision import untrained_model
 from hexapla.model.file import load_model, save_model
 from hexapla.model.fitting import fit_reranker
 from hexapla.model.training import train
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.combining import combine, route
 from hexapla.routing.budget import Budget, select_within
 

@@ -1,8 +1,8 @@
 import tracemalloc
 
 from hexapla.core.segment import Segment
-from hexapla.model.decision import untrained_model
 from hexapla.model.file import load_model, save_model
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.combining import combine
 
 

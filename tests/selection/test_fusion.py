@@ -10,7 +10,8 @@ from sacrebleu import BLEU
 from support.corpora import noisy_corpus
 
 from hexapla import Choice, Segment, combine, train
-from hexapla.model.decision import choose, untrained_model
+from hexapla.model.decision import choose
+from hexapla.model.untrained import untrained_model
 from hexapla.selection.fusion.fusion import fuse_choices
 from hexapla.text.batch import Batch
 from hexapla.text.tokens import WORDS

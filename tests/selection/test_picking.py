@@ -6,7 +6,8 @@ import pytest
 from support.corpora import example, example_model
 
 from hexapla import InputError, LanguagePair, Segment, combine, load_model, save_model, train
-from hexapla.model.decision import choose, untrained_model
+from hexapla.model.decision import choose
+from hexapla.model.untrained import untrained_model
 
 MODELS = {
     "untrained": lambda: untrained_model(example()),

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from hexapla import Choice, Options, Segment
-from hexapla.model.decision import untrained_model
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.options import Result
 from hexapla.selection.ranking import pick, rankings
 

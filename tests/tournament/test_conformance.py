@@ -9,8 +9,9 @@ from support.tournament import ENGINES, errors, no_consensus, noisy_corpus, pick
 
 from hexapla.core.segment import Segment
 from hexapla.learners.classifiers import LEARNERS
-from hexapla.model.decision import choose, untrained_model
+from hexapla.model.decision import choose
 from hexapla.model.file import load_model, save_model
+from hexapla.model.untrained import untrained_model
 from hexapla.selection.human import fit_human
 from hexapla.selection.tournament.classifier import SCOPES, VECTORS, TournamentSettings
 from hexapla.selection.tournament.round_robin import rounds

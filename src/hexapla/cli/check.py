@@ -14,7 +14,7 @@ from hexapla.cli import options
 from hexapla.cli.options import live
 from hexapla.cli.options.corpus import HELP, SCORES, CorpusOptions, corpus_options
 from hexapla.cli.options.paths import protected_config
-from hexapla.cli.translate import GLOSSARY, NO_JUDGES, counted, tell_of_failures
+from hexapla.cli.translate import GLOSSARY, counted, tell_of_failures
 from hexapla.core.console import log, progress
 from hexapla.core.errors import InputError
 
@@ -26,7 +26,7 @@ from hexapla.core.errors import InputError
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is at this address.")
 @live.config
 @GLOSSARY
-@NO_JUDGES
+@live.no_judges
 @live.call_options
 @corpus_options(SCORES, options.language)
 def check(

@@ -22,6 +22,7 @@ _FLAGGED_SHOWN = 5
 @options.model()
 @options.output(help="Write lines, or a table if FILE is named like one.")
 @options.explain
+@options.prefer
 @options.fuse
 @options.budget
 @options.file("--verdicts", help="Let your own learner's verdicts on exported pairs decide a round robin.")
@@ -32,19 +33,19 @@ def combine(
     model: Path | None,
     output: Path | None,
     explain: Path | None,
+    prefer: str | None,
     fuse: bool,
     budget: hexapla.Budget | None,
     verdicts: Path | None,
     scheduler: str | None,
 ) -> None:
     """Pick or fuse the best translation of each segment."""
-    if verdicts and (fuse or scheduler or budget):
-        raise InputError(
-            "--verdicts decide among all the candidates, whole; drop --fuse, --budget, --spend, --match and --scheduler"
-        )
+    if verdicts and (prefer or fuse or scheduler or budget):
+        others = "--prefer, --fuse, --budget, --spend, --match and --scheduler"
+        raise InputError(f"--verdicts decide among all the candidates, whole; drop {others}")
     stored = corpus.open(labels=False)
-    if not model and not verdicts:
-        log.info("With no --model, the engines' agreement decides. A model from `hexapla train` does much better.")
+    if not (model or verdicts or prefer):
+        log.info("With no --model, agreement decides. If you know the best engine, --prefer it; training does better.")
     trained = hexapla.load_model(model) if model else None
     check_trained_for(trained.language if trained else None, stored.language)
     if verdicts:
@@ -54,8 +55,17 @@ def combine(
         segments = list(stored)
         choices = combine_by_verdicts(segments, read_verdicts(verdicts, segments, corpus.encoding), trained)
     else:
+        from hexapla.formats.tables import is_table
+
         choices = hexapla.combine(
-            stored, trained, fuse=fuse, scheduler=scheduler, budget=budget, language=stored.language
+            stored,
+            trained,
+            fuse=fuse,
+            scheduler=scheduler,
+            budget=budget,
+            language=stored.language,
+            prefer=prefer,
+            estimate=bool(explain or (output and is_table(output))),
         )
     hexapla.write_choices(
         stored, _reporting_flags(progress(choices, "Combining", len(stored), "segment")), output, explain

@@ -43,7 +43,7 @@ def learn(
 ) -> None:
     """Update a model from feedback and new corpora, or roll it back.
 
-    MODEL need not exist yet. A CORPUS has new segments with references or judgments.
+    MODEL need not exist yet. A CORPUS has new segments with references, judgments or a judge's scores.
     """
     from hexapla.core.files import check_writable, claimed
     from hexapla.core.segment import engines_in
@@ -97,7 +97,7 @@ def _manage(versions: hexapla.Versions, roll_back: int | None, show: bool) -> No
 def _segments(stored: hexapla.Corpus | None) -> list[hexapla.Segment]:
     segments = list(stored or ())
     if stored and not any(segment.is_labelled for segment in segments):
-        raise InputError(f"{stored.name}: has no references or judgments to learn from; add some")
+        raise InputError(f"{stored.name}: has no references, judgments or scores to learn from; add some")
     return segments
 
 

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _FAILURES_SHOWN = 20
 
 GLOSSARY = options.file("--glossary", help="Terms to keep to, as TBX or a table.")
-NO_JUDGES = options.flag("--no-judges", help="Ask none of the configuration's judges.")
 
 
 @options.command()
@@ -37,14 +36,14 @@ NO_JUDGES = options.flag("--no-judges", help="Ask none of the configuration's ju
 @options.explain
 @options.files("--memory", help="Take exact matches from this memory; may be repeated.")
 @GLOSSARY
-@click.option("--prefer", metavar="ENGINE", help="Keep to this engine, unless the evidence against it is strong.")
+@options.prefer
 @click.option(
     "--max-risk",
     type=float,
     metavar="P",
     help="Mark for review only the units whose risk of a major error is above this probability, such as 0.1.",
 )
-@NO_JUDGES
+@live.no_judges
 @click.option(
     "--formality",
     type=click.Choice(["default", "more", "less", "prefer_more", "prefer_less"]),

@@ -53,13 +53,15 @@ DATASTORE_SAMPLE = SampleLimit(5_000, 10_000_000)
 def sample_of(segments: Iterable[Segment], bound: SampleLimit) -> dict[int, Segment]:
     """By place, in order: runs of neighbours that together keep to the bound.
 
-    Judged segments, those with references only and the rest each have the bound to themselves, so that none of these
-    crowds out a scarcer kind. Beyond that, the first segment of each engine is kept, wherever it joins.
+    Rated segments, those with a judge's scores, those with references only and the rest each have the bound to
+    themselves, so that none crowds out a scarcer kind. Beyond that, the first segment of each engine is kept.
     """
-    judged, referenced, bare = draws = [_Reservoir(bound) for _ in range(3)]
+    rated, judged, referenced, bare = draws = [_Reservoir(bound) for _ in range(4)]
     firsts = {}
     for at, segment in enumerate(segments):
-        draw = judged if segment.judgments else referenced if segment.references else bare
+        draw = (
+            rated if segment.judgments else judged if segment.is_judged else referenced if segment.references else bare
+        )
         draw.add(at, segment)
         if draw.has_new_engine(segment):
             firsts[at] = segment

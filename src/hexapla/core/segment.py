@@ -1,6 +1,8 @@
 """A source segment with its candidate translations, and the choice among them. A corpus is a sequence of segments."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from math import isfinite
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -66,8 +68,12 @@ class Segment(NamedTuple):
     errors: tuple[ErrorSpan, ...] = ()
 
     @property
+    def is_judged(self) -> bool:
+        return any(map(isfinite, chain.from_iterable(self.scores.values()))) if self.scores else False
+
+    @property
     def is_labelled(self) -> bool:
-        return bool(self.references or self.judgments)
+        return bool(self.references or self.judgments) or self.is_judged
 
     def size(self) -> int:
         """Characters in all."""

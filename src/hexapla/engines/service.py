@@ -145,5 +145,5 @@ def _digest(path: Path, size: int, modified: int, _changed: int) -> bytes:
 
 _NOT_IN_CACHE_KEY = {
     *("price", "input_price", "output_price", "pairs", "codes"),
-    *("timeout", "retries", "concurrency", "batch", "cache", "key_env", "device"),
+    *("timeout", "retries", "concurrency", "batch", "cache", "key_env", "device", "scale"),
 }

@@ -15,6 +15,7 @@ from hexapla.core.console import progress
 from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
 from hexapla.core.segment import Choice, Segment
+from hexapla.estimation.judges import judges_in
 from hexapla.evaluation.comparison import (
     Comparison,
     human_comparison,
@@ -23,7 +24,7 @@ from hexapla.evaluation.comparison import (
     metric_comparison,
     system_ranking,
 )
-from hexapla.evaluation.judged import is_judged, judges_in, judges_part
+from hexapla.evaluation.judged import judges_part
 from hexapla.evaluation.results import Summary, TableOrPlot, TextTable
 from hexapla.evaluation.review import study_review
 from hexapla.evaluation.routing import study_routing
@@ -32,7 +33,6 @@ from hexapla.evaluation.verdict import caveats, disagreement, verdict
 from hexapla.formats.corpus import Corpus
 from hexapla.guards.checks import Check
 from hexapla.metrics.registry import known_name
-from hexapla.model.decision import choose_all
 from hexapla.model.fitting import FittedReranker, fit_reranker
 from hexapla.model.model import Model
 from hexapla.model.settings import TrainingSettings
@@ -88,13 +88,12 @@ def evaluate(
     trained_for = model.language if model else None
     language = as_pair(language) or trained_for
     check_trained_for(trained_for, language)
-    kept = [at for at, segment in enumerate(segments) if _is_measured(segment)]
+    kept = [at for at, segment in enumerate(segments) if segment.is_labelled]
     labelled = [segments[at] for at in kept]
-    trained = model or fit_reranker(
-        [segment for segment in labelled if segment.texts], language, TrainingSettings(method)
-    )
+    settings = TrainingSettings(method)
+    trained = model or fit_reranker([segment for segment in labelled if segment.texts], language, settings)
     choices = _choices(labelled, trained, fuse)
-    part = judges_part(labelled, lambda hidden: _picks(hidden, trained))
+    part = judges_part(labelled, choices, trained, settings)
     compared = {name: [texts[at] for at in kept] for name, texts in compare.items()}
     outputs = SystemOutputs(labelled, choices, fuse, compared, part.unaided)
     groups = _comparisons(outputs, names, language, part.judges)
@@ -107,19 +106,6 @@ def evaluate(
     }
     found = {name: study for name, study in studies.items() if study}
     return Evaluation(summary, found, [at + 1 for at in kept], choices, flags, outputs, groups[0][0])
-
-
-def _is_measured(segment: Segment) -> bool:
-    return segment.is_labelled or is_judged(segment)
-
-
-def _picks(segments: Sequence[Segment], trained: Model | FittedReranker) -> list[str]:
-    """For the evaluated segments with some scores hidden."""
-    if isinstance(trained, Model):
-        return [choice.text for choice in choose_all(segments, trained)]
-    answered = [segment for segment in segments if segment.texts]
-    choices = iter(trained.choose(np.arange(len(answered)), answered))
-    return [next(choices).text if segment.texts else "" for segment in segments]
 
 
 def _choices(segments: Sequence[Segment], trained: Model | FittedReranker, fuse: bool) -> list[Choice]:
@@ -171,7 +157,7 @@ def _summary(
 def _check(segments: Sequence[Segment], metrics: Sequence[str], compared: Mapping[str, Sequence[str]]) -> None:
     if not metrics:
         raise InputError("Name at least one metric, such as chrf")
-    if not any(segment.texts and _is_measured(segment) for segment in segments):
+    if not any(segment.texts and segment.is_labelled for segment in segments):
         raise InputError(
             "Evaluating needs references or judgments, or a judge's scores; add reference.txt, a reference column, "
             "--reference, --judgments or --scores"

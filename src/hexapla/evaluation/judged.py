@@ -1,42 +1,52 @@
 """Judges' part in the choices. A judge that helped to choose will favour its own picks, so it is also left out."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from logging import WARNING, LogRecord
 from typing import NamedTuple
 
-import numpy as np
-
 from hexapla.core.console import log
-from hexapla.core.segment import Segment
+from hexapla.core.segment import Choice, Segment
+from hexapla.estimation.judges import judges_in
+from hexapla.evaluation.systems import picked_text
+from hexapla.model.decision import choose_all
+from hexapla.model.fitting import FittedReranker, fit_reranker
+from hexapla.model.model import Model
+from hexapla.model.settings import TrainingSettings
 
 
 class JudgesPart(NamedTuple):
-    judges: tuple[str, ...] = ()  # those whose scores changed some choice
-    unaided: Sequence[str] = ()  # the texts picked with all scores hidden, if there are such judges
+    judges: tuple[str, ...] = ()  # those that had a say, if their scores changed any choice
+    unaided: Sequence[str] = ()  # then, the texts picked with all scores hidden
 
 
-def is_judged(segment: Segment) -> bool:
-    return any(np.isfinite(row).any() for row in (segment.scores or {}).values())
-
-
-def judges_in(segments: Sequence[Segment]) -> list[str]:
-    return sorted({name for segment in segments for name in segment.scores or ()})
-
-
-def judges_part(segments: Sequence[Segment], choose: Callable[[Sequence[Segment]], list[str]]) -> JudgesPart:
-    """Found by trial, so it holds for any kind of model. `choose` picks texts, given some scores hidden."""
-    judges = judges_in(segments)
-
-    def picked(hidden: Collection[str]) -> list[str]:
-        with _quiet():
-            return choose([_without(segment, hidden) for segment in segments])
-
-    if not judges or (aided := picked(())) == (unaided := picked(judges)):
+def judges_part(
+    segments: Sequence[Segment], choices: Sequence[Choice], trained: Model | FittedReranker, settings: TrainingSettings
+) -> JudgesPart:
+    """`choices` are by a model, or by a fit to these same segments with these `settings`."""
+    model = trained if isinstance(trained, Model) else trained.model
+    idle = {name for name, scale in model.judges.items() if not scale.weight} - _features(model)
+    judges = tuple(name for name in judges_in(segments) if name not in idle)
+    if not judges:
         return JudgesPart()
-    if len(judges) > 1:  # judges that agree can stand in for each other, and then all count
-        judges = [judge for judge in judges if picked([judge]) != aided] or judges
-    return JudgesPart(tuple(judges), unaided)
+    with _quiet():
+        picks = iter(_without_judges([s._replace(scores=None) for s in segments if s.texts], trained, settings))
+    unaided = [next(picks).text if segment.texts else "" for segment in segments]
+    return JudgesPart() if unaided == list(map(picked_text, segments, choices)) else JudgesPart(judges, unaided)
+
+
+def _features(model: Model) -> set[str]:
+    """The judges whose scores a reranker reads itself."""
+    extractors = (getattr(one.reranker, "extractor", None) for one in (model, *model.ensemble))
+    return {name for extractor in extractors if extractor for name in extractor.usual_scores}
+
+
+def _without_judges(hidden: list[Segment], trained: Model | FittedReranker, settings: TrainingSettings) -> list[Choice]:
+    if isinstance(trained, Model):
+        return list(choose_all(hidden, trained, estimate=False))
+    if _features(trained.model):  # its out-of-fold scores have the judges' in them
+        return fit_reranker(hidden, trained.model.language, settings).picks()
+    return trained.picks()
 
 
 @contextmanager
@@ -51,9 +61,3 @@ def _quiet() -> Iterator[None]:
         yield
     finally:
         log.removeFilter(hide)
-
-
-def _without(segment: Segment, judges: Collection[str]) -> Segment:
-    scores = {name: row for name, row in (segment.scores or {}).items() if name not in judges}
-    errors = tuple(error for error in segment.errors if error.judge not in judges)
-    return segment._replace(scores=scores or None, errors=errors)

@@ -44,9 +44,7 @@ class SystemOutputs:
         if not self.systems:
             self._add(TOP_ENTRY, "engine", [_text(segment, 0) for segment in segments])
         self.engine_count = len(self.systems)
-        pairs = zip(segments, choices, strict=True)
-        picks = [_picked(segment, choice) for segment, choice in pairs]
-        self._add("combination", "combination", picks)
+        self._add("combination", "combination", list(map(picked_text, segments, choices)))
         if fuse:
             self._add("fused", "fused", [choice.text for choice in choices])
         self.result = len(self.systems) - 1
@@ -83,7 +81,7 @@ def _text(segment: Segment, candidate: int) -> str:
     return segment.texts[candidate] if segment.texts else ""
 
 
-def _picked(segment: Segment, choice: Choice) -> str:
+def picked_text(segment: Segment, choice: Choice) -> str:
     """The choice before any fusion. Under a budget, its place counts only the engines that were asked."""
     if not choice.spans:
         return choice.text

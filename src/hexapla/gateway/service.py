@@ -16,9 +16,10 @@ from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.core.segment import Choice, Context, Markup, Segment, with_neighbours
 from hexapla.engines.engine import Formality
 from hexapla.gateway.detection import Guess, guess_languages
-from hexapla.model.decision import choose, untrained_model
+from hexapla.model.decision import choose
 from hexapla.model.file import version_of
 from hexapla.model.model import Model
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.calls import CapError
 from hexapla.pipeline.config import Config, PairSettings
 from hexapla.pipeline.options import Options, Result
@@ -43,7 +44,7 @@ class PairSetups:
         self._config = config
         self._stamps = {pair: _stamp(settings) for pair, settings in config.pairs.items()}
         self.setups = {pair: _load(config, pair) for pair in config.pairs}
-        self._usual = PairSetup(_served(Options(prefer=config.prefer)))
+        self._usual = PairSetup(_served(Options(prefer=config.prefer), bool(config.judges)))
 
     def setup(self, pair: LanguagePair) -> PairSetup:
         named = self._config.named_pair(pair)
@@ -77,14 +78,16 @@ def _load(config: Config, pair: LanguagePair) -> PairSetup:
     options, file = config.options(pair), config.pairs[pair].model
     if budget := Budget.of(options.budget):  # so that a mistake shows now, and not in every request
         (options.model or untrained_model()).preferring(options.prefer).allocator(budget, config.engines)
-    return PairSetup(_served(options), version_of(file) if file else "")
+    return PairSetup(
+        _served(options, options.judges and bool(config.judges_for(pair))), version_of(file) if file else ""
+    )
 
 
-def _served(options: Options) -> Options:
+def _served(options: Options, judged: bool) -> Options:
     """One engine is asked, unless a setting calls for a choice. The model never depends on a request's other texts."""
     model = options.model or untrained_model()
     _warm(model, options.fuse)
-    first_only = not (options.model or options.budget or options.fuse or options.prefer)
+    first_only = not (options.model or options.budget or options.fuse or options.prefer or judged)
     return replace(options, model=model, first_only=first_only)
 
 
@@ -252,7 +255,7 @@ def _restored(result: Result, mask: Masked) -> Result:
     source, *texts = map(mask.restore_leniently, (result.segment.source, *result.segment.texts))
     text = mask.restore_leniently(result.choice.text)
     choice = result.choice._replace(text=text, spans=(), errors=_errors_in(text, result.choice, mask))
-    return result._replace(segment=result.segment._replace(source=source, texts=tuple(texts)), choice=choice)
+    return result._replace(segment=result.segment._replace(source=source, texts=tuple(texts), errors=()), choice=choice)
 
 
 def _errors_in(restored: str, choice: Choice, mask: Masked) -> Spans:

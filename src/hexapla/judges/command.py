@@ -10,7 +10,7 @@ from msgspec import Struct
 from hexapla.engines.command import Program, check_line_count
 from hexapla.engines.engine import Engine, Job
 from hexapla.engines.service import Count, EngineError, Seconds
-from hexapla.judges.judge import Candidate, Judge, Mark, Verdict, Verdicts
+from hexapla.judges.judge import Judge, JudgeInput, JudgeVerdict, JudgeVerdicts, Mark
 
 
 class _Span(Struct):
@@ -33,6 +33,7 @@ _SHAPE = 'write a number, or an object such as {"score": 0.8, "errors": [{"start
 
 class CommandJudge(Program, Judge, kw_only=True):
     lower_is_better: bool = False
+    scale: Literal["comet", "metricx", "mqm"] | None = None  # with none, its first scores show what is usual
     # Each run loads a large model, so there are few runs, one at a time.
     batch: Count = 1_000
     concurrency: Count = 1
@@ -40,7 +41,10 @@ class CommandJudge(Program, Judge, kw_only=True):
 
     most_size: ClassVar[int] = 2_000_000
 
-    async def judge(self, candidates: Sequence[Candidate], job: Job) -> tuple[Verdicts, None]:
+    def usual_scale(self) -> str | None:
+        return self.scale
+
+    async def judge(self, candidates: Sequence[JudgeInput], job: Job) -> tuple[JudgeVerdicts, None]:
         languages = {"source_language": job.source, "target_language": job.target}
         # As ASCII, so that neither the program's locale nor its idea of a line break matters.
         asked = [json.dumps({"source": one.source, "translation": one.text} | languages) for one in candidates]
@@ -51,7 +55,7 @@ class CommandJudge(Program, Judge, kw_only=True):
     def is_same_as(self, engine: Engine) -> bool:
         return isinstance(engine, Program) and engine.command == self.command
 
-    def _verdict(self, line: str, text: str) -> Verdict | EngineError:
+    def _verdict(self, line: str, text: str) -> JudgeVerdict | EngineError:
         try:
             said = _DECODER.decode(line)
         except (msgspec.DecodeError, RecursionError):
@@ -62,4 +66,4 @@ class CommandJudge(Program, Judge, kw_only=True):
         marks = tuple(span.mark() for span in said.errors or ())
         if not all(0 <= start <= end <= len(text) for start, end, _ in marks):
             return EngineError("it marked an error outside the translation; count characters from 0, not bytes")
-        return Verdict(0 - said.score if self.lower_is_better else said.score, marks)
+        return JudgeVerdict(0 - said.score if self.lower_is_better else said.score, marks)

@@ -11,7 +11,7 @@ from hexapla.engines.engine import PROBE, Engine, Job
 from hexapla.engines.service import EngineError, Reply, Service
 
 
-class Candidate(Struct, frozen=True):
+class JudgeInput(Struct, frozen=True):
     """All that a judge is told: never the engine, or the other candidates."""
 
     source: str
@@ -30,18 +30,18 @@ class Mark(NamedTuple):
     severity: Literal["minor", "major"]
 
 
-class Verdict(Struct, frozen=True):
+class JudgeVerdict(Struct, frozen=True):
     """The cache holds it as JSON, so these names are stored."""
 
     score: float  # higher is better
     marks: tuple[Mark, ...] = ()
 
     @staticmethod
-    def of(answer: str) -> "Verdict":
-        return msgspec.json.decode(answer, type=Verdict)
+    def of(answer: str) -> "JudgeVerdict":
+        return msgspec.json.decode(answer, type=JudgeVerdict)
 
 
-Verdicts = Sequence[Verdict | EngineError]
+JudgeVerdicts = Sequence[JudgeVerdict | EngineError]
 
 
 class Judge(Service, kw_only=True):
@@ -50,19 +50,25 @@ class Judge(Service, kw_only=True):
     role: ClassVar[str] = "Judge"
     takes_notes: ClassVar[bool] = False
 
-    async def judge(self, candidates: Sequence[Candidate], job: Job) -> tuple[Verdicts, float | None]:
+    async def judge(self, candidates: Sequence[JudgeInput], job: Job) -> tuple[JudgeVerdicts, float | None]:
         """One for each candidate, and the cost where it is known. Or raise `EngineError`."""
         raise NotImplementedError
+
+    def usual_scale(self) -> str | None:
+        """The name of a shipped scale that its scores follow, so that even a lone score can be read."""
+        return None
 
     def is_same_as(self, engine: Engine) -> bool:
         raise NotImplementedError
 
-    async def answer_batch(self, inputs: Sequence[Candidate], job: Job) -> Reply:
+    async def answer_batch(self, inputs: Sequence[JudgeInput], job: Job) -> Reply:
         verdicts, cost = await self.judge(inputs, job)
-        return Reply([msgspec.json.encode(one).decode() if isinstance(one, Verdict) else one for one in verdicts], cost)
+        return Reply(
+            [msgspec.json.encode(one).decode() if isinstance(one, JudgeVerdict) else one for one in verdicts], cost
+        )
 
-    def probe_for(self, job: Job) -> tuple[Candidate, Job]:
-        return Candidate(PROBE, PROBE), job
+    def probe_for(self, job: Job) -> tuple[JudgeInput, Job]:
+        return JudgeInput(PROBE, PROBE), job
 
     def serves(self, pair: LanguagePair) -> bool:
         try:

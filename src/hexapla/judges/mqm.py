@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from hexapla.engines.service import EngineError
-from hexapla.judges.judge import Candidate, Mark, Verdict
+from hexapla.judges.judge import JudgeInput, JudgeVerdict, Mark
 from hexapla.text.codes.patterns import PLACEHOLDER
 
 PENALTIES = {"critical": 25, "major": 5, "minor": 1}
@@ -31,7 +31,7 @@ class Annotation(NamedTuple):
         return bool(re.search("non.?translation", self.category, re.IGNORECASE))
 
 
-def verdict_of(annotations: Sequence[Annotation], candidate: Candidate) -> Verdict | EngineError:
+def verdict_of(annotations: Sequence[Annotation], candidate: JudgeInput) -> JudgeVerdict | EngineError:
     """An error that cannot be placed still counts, unless the whole list seems to be about another text."""
     if not _is_about(annotations, candidate):
         return EngineError("it listed errors in words that the text does not have")
@@ -42,10 +42,10 @@ def verdict_of(annotations: Sequence[Annotation], candidate: Candidate) -> Verdi
             errors[severity, place or one.quotes or number] = severity, place  # a summary may repeat an error
     penalty = sum(PENALTIES[severity] for severity, _ in errors.values())
     marks = {Mark(*place, "minor" if severity == "minor" else "major") for severity, place in errors.values() if place}
-    return Verdict(float(-min(penalty, MOST_PENALTY)), tuple(sorted(marks)))
+    return JudgeVerdict(float(-min(penalty, MOST_PENALTY)), tuple(sorted(marks)))
 
 
-def _is_about(annotations: Sequence[Annotation], candidate: Candidate) -> bool:
+def _is_about(annotations: Sequence[Annotation], candidate: JudgeInput) -> bool:
     """Only quotations can show that it is not. That of an omission may be the words that should have been there."""
     if not any(one.quotes and not (one.is_omission or one.is_non_translation) for one in annotations):
         return True

@@ -13,7 +13,7 @@ from hexapla.engines.engine import Engine, Job
 from hexapla.engines.prompts import THINKING, after_reasoning, free_mark, in_tags, tagged
 from hexapla.engines.replies import without_control_tokens
 from hexapla.engines.service import EngineError
-from hexapla.judges.judge import Candidate, Judge, Verdict, Verdicts
+from hexapla.judges.judge import Judge, JudgeInput, JudgeVerdict, JudgeVerdicts
 from hexapla.judges.mqm import verdict_of
 from hexapla.judges.parsing import annotations_in, resembles_verdict, words_of
 
@@ -35,16 +35,16 @@ translation or, for an omission, from the source. If you find none, write no-err
 _EXAMPLES = (
     (
         Job("en", "de"),
-        Candidate(
+        JudgeInput(
             "Do not unplug the scanner while the green light is flashing.",
             "Trennen Sie den Scanner vom Strom, während der grüne Licht blinkt.",
         ),
         'critical | accuracy/mistranslation | "Trennen Sie"\nminor | fluency/grammar | "der grüne Licht"',
     ),
-    (Job("en", "fr"), Candidate("{1} shared a folder with you.", "{1} a partagé un dossier avec vous."), "no-error"),
+    (Job("en", "fr"), JudgeInput("{1} shared a folder with you.", "{1} a partagé un dossier avec vous."), "no-error"),
     (
         Job("es", "en"),
-        Candidate(
+        JudgeInput(
             "Actualmente el museo cierra los lunes y los días festivos.", "Actually the museum is closed on mondays."
         ),
         (
@@ -60,7 +60,10 @@ class OpenAIJudge(ChatClient, Judge, kw_only=True):
 
     takes_notes: ClassVar[bool] = True
 
-    def messages(self, text: Candidate, job: Job) -> Messages:
+    def usual_scale(self) -> str:
+        return "mqm"
+
+    def messages(self, text: JudgeInput, job: Job) -> Messages:
         """Only our words and the configuration's go in the system message. The rest is data, in tags."""
         mark = _mark(text)
         rules = (_RULES.format(mark=mark), self.instructions, f"Reply with the lines alone, in <verdict{mark}> tags.")
@@ -69,7 +72,7 @@ class OpenAIJudge(ChatClient, Judge, kw_only=True):
             turns += ("user", _question(example, languages, mark)), ("assistant", tagged({"verdict": verdict}, mark))
         return [{"role": role, "content": said} for role, said in (*turns, ("user", _question(text, job, mark)))]
 
-    async def judge(self, candidates: Sequence[Candidate], job: Job) -> tuple[Verdicts, float]:
+    async def judge(self, candidates: Sequence[JudgeInput], job: Job) -> tuple[JudgeVerdicts, float]:
         (candidate,) = candidates
         said, cost = await self.complete(candidate, job)
         return [verdict_in(said, candidate) if isinstance(said, str) else said], cost
@@ -79,7 +82,7 @@ class OpenAIJudge(ChatClient, Judge, kw_only=True):
         return isinstance(engine, ChatClient) and _bare_name(engine.model) == _bare_name(self.model)
 
 
-def verdict_in(reply: str, candidate: Candidate) -> Verdict | EngineError:
+def verdict_in(reply: str, candidate: JudgeInput) -> JudgeVerdict | EngineError:
     """Data that looks like a verdict may come back as an echo. Then only one in our tags counts, in its own words."""
     data, mark = _data(candidate), _mark(candidate)
     if (answer := after_reasoning(reply, data)) is None:
@@ -95,16 +98,16 @@ def verdict_in(reply: str, candidate: Candidate) -> Verdict | EngineError:
     return verdict_of(annotations, candidate)
 
 
-def _question(candidate: Candidate, job: Job, mark: str) -> str:
+def _question(candidate: JudgeInput, job: Job, mark: str) -> str:
     parts = {"context": candidate.notes, "source": candidate.source, "translation": candidate.text}
     return f"From {language_name(job.source)} into {language_name(job.target)}:\n{tagged(parts, mark)}"
 
 
-def _data(candidate: Candidate) -> str:
+def _data(candidate: JudgeInput) -> str:
     return f"{candidate.notes}\n{candidate.source}\n{candidate.text}"
 
 
-def _mark(candidate: Candidate) -> str:
+def _mark(candidate: JudgeInput) -> str:
     return free_mark(_data(candidate), ("context", "source", "translation", "verdict"))
 
 

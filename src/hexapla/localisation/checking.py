@@ -21,7 +21,9 @@ from hexapla.localisation.pairing import Paired, paired_sentences
 from hexapla.localisation.planning import Outline
 from hexapla.localisation.registry import open_memory
 from hexapla.localisation.sample import post_edited_from
-from hexapla.model.decision import estimated, untrained_model
+from hexapla.model.decision import estimated
+from hexapla.model.model import Model
+from hexapla.model.untrained import model_for
 from hexapla.pipeline.options import DEFAULTS, Options
 from hexapla.pipeline.translator import Translator
 from hexapla.text.codes.masking import plain
@@ -103,7 +105,7 @@ class FileCheck:
         _warn_if_made_by_an_engine(fetched, [one.paired.text for one in self._sentences])
         places = [[len(one.texts)] for one in fetched]
         segments = translator.judge(self._with_existing(fetched), self.pair, options, places)
-        choices = self._estimates(segments, options)
+        choices = self._estimates(segments, model_for(segments, options.model, translator.panel.scales), options)
         return replace(self._report, findings=list(map(_finding, self._sentences, choices)))
 
     def _plan(self) -> Iterator[_Sentence]:
@@ -124,9 +126,7 @@ class FileCheck:
             for segment, one in zip(segments, self._sentences, strict=True)
         ]
 
-    def _estimates(self, segments: Sequence[Segment], options: Options) -> Iterator[Choice]:
-        model = options.model or untrained_model(segments)
-
+    def _estimates(self, segments: Sequence[Segment], model: Model, options: Options) -> Iterator[Choice]:
         def estimate(batch: list[tuple[Segment, _Sentence]]) -> list[Choice]:
             choices = [_as_choice(segment, one.paired, options) for segment, one in batch]
             return estimated([segment for segment, _ in batch], choices, model)

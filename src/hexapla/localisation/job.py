@@ -11,6 +11,7 @@ from hexapla.core.console import log
 from hexapla.core.files import Location, claimed, stamp_of
 from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
 from hexapla.core.segment import Choice, Segment
+from hexapla.estimation.judges import Scales
 from hexapla.formats.lines import open_output
 from hexapla.formats.output import check_outputs, explanation
 from hexapla.localisation.assembling import as_written, translation_of, with_estimate
@@ -20,8 +21,9 @@ from hexapla.localisation.icu import Message
 from hexapla.localisation.memory import TranslationMemory, whole_source
 from hexapla.localisation.planning import Outline, Restored, Task, task_of
 from hexapla.localisation.registry import is_bilingual, open_document
-from hexapla.model.decision import estimated, untrained_model
+from hexapla.model.decision import estimated
 from hexapla.model.model import Model
+from hexapla.model.untrained import model_for
 from hexapla.pipeline.options import CORRECTION, DEFAULTS, Options, Result
 from hexapla.pipeline.translator import Translator
 from hexapla.store.corrections import Corrections
@@ -65,12 +67,12 @@ class FileReport:
 class _Estimator:
     """The pipeline's estimate is of its own choice, and says nothing of a runner-up."""
 
-    def __init__(self, results: Sequence[Result], options: Options) -> None:
-        self._results, self._options = results, options
+    def __init__(self, results: Sequence[Result], model: Model | None, scales: Scales) -> None:
+        self._results, self._given, self._scales = results, model, scales
 
     @cached_property
     def _model(self) -> Model:
-        return self._options.model or untrained_model(result.segment for result in self._results)
+        return model_for([result.segment for result in self._results], self._given, self._scales)
 
     def estimated(self, restored: Restored, answer: Answer) -> Restored:
         if not isinstance(answer, Result) or restored.choice == answer.choice:
@@ -125,7 +127,7 @@ class FileJob:
             options = replace(options, guards=(*options.guards, usability_guard(self._tasks)))
         items, options = self.items, replace(options, corrections=False)
         results = translator.translate(items, self.pair, options) if items else []
-        rest, estimator = iter(results), _Estimator(results, options)
+        rest, estimator = iter(results), _Estimator(results, options.model, translator.panel.scales)
         for task in self._tasks:
             answers = [answer or next(rest) for _, answer in task.sentences]
             try:

@@ -1,4 +1,4 @@
-"""The stages that follow fetching: score the candidates, rank them, and edit the best.
+"""The stages that follow fetching: score the candidates, rank them, edit the best, and estimate how good that is.
 
 A decision depends only on the model and its own segment, so files, streams and single requests all get the same answer.
 """
@@ -9,29 +9,35 @@ from itertools import chain
 
 from hexapla.core.limits import check_segment
 from hexapla.core.parallel import chunks, map_in_order
-from hexapla.core.segment import Choice, Segment, engines_in
+from hexapla.core.segment import Choice, Segment
+from hexapla.estimation.estimator import estimate
 from hexapla.guards.checks import Guard
-from hexapla.model.model import Model
-from hexapla.selection.consensus.statistics import untrained_consensus
+from hexapla.model.model import PREFERENCE, Model
 from hexapla.selection.fusion.fusion import fuse_choices
-from hexapla.selection.ranking import pick
+from hexapla.selection.judged import contenders
+from hexapla.selection.ranking import pick, rankings
 from hexapla.text.batch import Batch
+
+Mapper = Callable[..., Iterable[list[Choice]]]  # like `map`; it says where batches run
 
 
 def choose(
-    segments: Sequence[Segment], model: Model, *, fuse: bool = False, guards: Sequence[Guard] = ()
+    segments: Sequence[Segment],
+    model: Model,
+    *,
+    fuse: bool = False,
+    guards: Sequence[Guard] = (),
+    estimate: bool = True,
 ) -> list[Choice]:
     """One batch, on this thread."""
     if not segments:
         return []
-    for segment in segments:
-        check_segment(segment)
-    batch, check = Batch(segments), model.check(guards)
-    predicted = model.consensus.predict(batch)
-    choices = pick(segments, model.scores(batch, predicted), model.engines, check)
-    if fuse and model.can_fuse:
-        return fuse_choices(batch, predicted, choices, model.consensus.language_model, check)
-    return choices
+    batch, check = _checked_batch(segments), model.check(guards)
+    predicted = model.consensus.predict(batch) if fuse and model.can_fuse else None
+    choices = pick(segments, model.with_judges(batch, model.scores(batch, predicted)), model.engines, check)
+    if predicted:
+        choices = fuse_choices(batch, predicted, choices, model.consensus.language_model, check)
+    return estimated(segments, choices, model, batch) if estimate else choices
 
 
 def choose_all(
@@ -40,27 +46,60 @@ def choose_all(
     *,
     fuse: bool = False,
     guards: Sequence[Guard] = (),
-    mapper: Callable[..., Iterable[list[Choice]]] = map_in_order,
+    estimate: bool = True,
+    mapper: Mapper = map_in_order,
 ) -> Iterator[Choice]:
-    """Any number of segments, a batch at a time. `mapper` is like `map`, and says where batches run."""
-    work = partial(choose, model=model, fuse=fuse, guards=guards)
+    """Any number of segments, a batch at a time."""
+    work = partial(choose, model=model, fuse=fuse, guards=guards, estimate=estimate)
     return chain.from_iterable(mapper(work, chunks(segments, Segment.work)))
 
 
-PREFIX_CHARACTERS = 1_000_000
+def choose_engine(segments: Sequence[Segment], engine: str, model: Model, guards: Sequence[Guard] = ()) -> list[Choice]:
+    """One engine's texts, with their flags and estimates. A text that it did not give is empty."""
+    batch, check, choices = _checked_batch(segments), model.check(guards), []
+    for segment in segments:
+        text = segment.text_of(engine)
+        number = None if text is None else segment.engines.index(engine) + 1
+        choices.append(Choice(text or "", engine, number, segment.engines, flags=check(segment, text or "")))
+    return estimated(segments, choices, model, batch)
 
 
-def untrained_model(segments: Iterable[Segment] = ()) -> Model:
-    """It reads the start of the corpus, to see which engines are copies and which look promising."""
-    prefix = prefix_of(segments)
-    return Model(None, tuple(engines_in(prefix)), untrained_consensus(prefix))
+def estimated(
+    segments: Sequence[Segment], choices: Sequence[Choice], model: Model, batch: Batch | None = None
+) -> list[Choice]:
+    """The choices with their quality, risk and doubtful words. `batch` is of the segments, where there is one."""
+    if not segments:
+        return []
+    own = list(map(_with_text, segments, choices))
+    if batch is None or any(new is not old for new, old in zip(own, segments, strict=True)):
+        batch = Batch(own)
+    return estimate(batch, model.votes(batch), choices, model.judges, model.calibrations)
 
 
-def prefix_of(segments: Iterable[Segment]) -> list[Segment]:
-    """The bounded start of a corpus. An iterator is left just past it."""
-    return next(chunks(segments, text_size, PREFIX_CHARACTERS), [])
+def _with_text(segment: Segment, choice: Choice) -> Segment:
+    """A fused text takes the place of the candidate that it was made from. Any other new text comes first."""
+    if choice.candidate is None:
+        return Segment(segment.source, (choice.text, *segment.texts), (None, *segment.engines))
+    if segment.texts[choice.place] == choice.text:
+        return segment
+    texts = *segment.texts[: choice.place], choice.text, *segment.texts[choice.place + 1 :]
+    return segment._replace(texts=texts, errors=())
 
 
-def text_size(segment: Segment) -> int:
-    """Without references, so that having them cannot change the prefix."""
-    return len(segment.source) + sum(map(len, segment.texts))
+def worth_judging(
+    segments: Sequence[Segment], model: Model, guards: Sequence[Guard] = (), *, chosen: bool = False
+) -> list[list[int]]:
+    """For each segment, the places of the few candidates whose verdicts could change the choice; often none.
+
+    With `chosen`, the favourite is always among them, since its risk matters too. Every segment has candidates.
+    """
+    batch = _checked_batch(segments)
+    ranked = rankings(segments, model.as_ratings(batch, model.scores(batch)), model.engines, model.check(guards))
+    found = (contenders(ranking, model.preferred, PREFERENCE) for ranking in ranked)
+    return [places if len(places) > 1 or chosen else [] for places in found]
+
+
+def _checked_batch(segments: Sequence[Segment]) -> Batch:
+    for segment in segments:
+        check_segment(segment)
+    return Batch(segments)

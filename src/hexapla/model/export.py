@@ -11,10 +11,10 @@ from hexapla.core.languages import LanguagePair, as_pair
 from hexapla.core.parallel import chunks, map_in_order
 from hexapla.core.sampling import FOLDS, folds_of
 from hexapla.core.segment import Segment
+from hexapla.estimation.judges import judges_in
 from hexapla.formats.export import PairRows
 from hexapla.model.forecast import FEWEST_SEGMENTS
 from hexapla.selection.consensus.training import fit_consensus
-from hexapla.selection.features import score_names
 from hexapla.selection.objective import DEFAULT_METRICS, known_gains, metric_objective
 from hexapla.selection.tournament.classifier import VECTORS, TournamentSettings
 from hexapla.selection.tournament.labels import Cascade, training_pairs
@@ -41,7 +41,7 @@ def export_pairs(
     held_out = (folds_of([segment.source for _, segment in numbered]) == FOLDS - 1) & (test is None)
     known = {number: segment for (number, segment), out in zip(numbered, held_out, strict=True) if not out}
     unknown = dict(enumerate(test, 1)) if test is not None else {n: s for n, s in numbered if n not in known}
-    if not any(segment.is_labelled or segment.scores for segment in known.values()):
+    if not any(segment.is_labelled for segment in known.values()):
         raise InputError("Pairs are labelled by references, judgments or scores; add some to the corpus")
 
     train, batch = list(known.values()), Batch(list(unknown.values()))
@@ -56,7 +56,7 @@ def export_pairs(
 
     x = np.vstack([examples.x[:0], *map_in_order(extract, map(Batch, chunks(batch.segments, Segment.work)))])
     first, second = np.hstack([np.zeros((2, 0), np.int64), *map(np.array, rounds(batch))])
-    absent = set(score_names(examples.batch)) - set(score_names(batch))
+    absent = set(judges_in(examples.batch.segments)) - set(judges_in(batch.segments))
     steps = [step for step in settings.cascade if step not in absent]
     cascade = Cascade(batch, language, steps, [engine for engine in settings.prefer if engine in batch.engines])
     pairs, names = examples.pairs, VECTORS[settings.vector].names(examples.extractor.names)

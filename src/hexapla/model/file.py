@@ -18,7 +18,7 @@ from hexapla.core.errors import InputError
 from hexapla.core.files import Location, write_atomically
 from hexapla.model.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which only adds to 1
 _HEADER = re.compile(rb"hexapla-model (\d{1,9}) (.*)\n")
 
 

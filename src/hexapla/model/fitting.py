@@ -1,17 +1,19 @@
 """Fitting a reranker, with an out-of-fold score for every training candidate."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, compress
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from hexapla.core.arrays import Floats, Ints
 from hexapla.core.console import log
+from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair
 from hexapla.core.parallel import map_in_order
 from hexapla.core.segment import Choice, Segment
+from hexapla.estimation.judges import Scales
 from hexapla.model.decision import choose
 from hexapla.model.forecast import FEWEST_SEGMENTS
 from hexapla.model.model import BestEngine, Model, Reranker
@@ -19,8 +21,9 @@ from hexapla.model.settings import TrainingSettings
 from hexapla.selection.consensus.scorer import Consensus
 from hexapla.selection.consensus.training import FittedConsensus, fit_consensus
 from hexapla.selection.fusion.fusion import fuse_choices
-from hexapla.selection.human import fit_human
-from hexapla.selection.objective import Objective, known_gains, metric_objective, rating_objective
+from hexapla.selection.human import fit_human, weigh_judges
+from hexapla.selection.judged import fit_scales
+from hexapla.selection.objective import Objective, judge_objective, known_gains, metric_objective, rating_objective
 from hexapla.selection.ranking import best_engine_scores, pick
 from hexapla.selection.tournament.training import fit_tournament
 from hexapla.text.batch import Batch
@@ -32,15 +35,39 @@ class Labels(NamedTuple):
 
     referenced: int
     rated: int
+    judged: int = 0
 
     @classmethod
     def of(cls, segments: Sequence[Segment]) -> "Labels":
-        return cls(len({s.source for s in segments if s.references}), len({s.source for s in segments if s.judgments}))
+        kinds = ((s.references for s in segments), (s.judgments for s in segments), (s.is_judged for s in segments))
+        return cls(*(len({segment.source for segment in compress(segments, kind)}) for kind in kinds))
 
     @property
-    def by_ratings(self) -> bool:
-        """Training aims at human ratings where there are enough of them, or no references."""
-        return self.rated >= min(FEWEST_SEGMENTS, max(self.referenced, 1))
+    def aim(self) -> Literal["ratings", "judges", "references"]:
+        """People outrank judges, and judges references, where there are enough of them or no more of the rest."""
+        if self.rated >= min(FEWEST_SEGMENTS, max(self.referenced, self.judged, 1)):
+            return "ratings"
+        return "judges" if self.judged >= min(FEWEST_SEGMENTS, max(self.referenced, 1)) else "references"
+
+    @property
+    def evidence(self) -> int:
+        """The distinct segments that the objective rests on."""
+        return {"ratings": self.rated, "judges": self.judged, "references": self.referenced}[self.aim]
+
+    def counts(self, segment: Segment) -> bool:
+        """Whether it has the kind of label that training aims at."""
+        return bool(
+            {"ratings": segment.judgments, "judges": segment.is_judged, "references": segment.references}[self.aim]
+        )
+
+    def objective(
+        self, segments: Sequence[Segment], model: Model, metrics: Sequence[str], weights: Floats | None = None
+    ) -> Objective:
+        if self.aim == "references":
+            return metric_objective(segments, model.language, metrics, weights)
+        if self.aim == "judges":
+            return judge_objective(segments, model.judges, weights)
+        return rating_objective(segments, weights=weights)
 
 
 class FittedReranker(NamedTuple):
@@ -50,20 +77,15 @@ class FittedReranker(NamedTuple):
     scores: Floats  # for each candidate, from a reranker that never saw its fold
     labels: Labels
 
-    @property
-    def evidence(self) -> int:
-        """The distinct segments that the objective rests on."""
-        return self.labels.rated if self.labels.by_ratings else self.labels.referenced
-
     def picks(self) -> list[Choice]:
-        """The out-of-fold choice for each training segment."""
+        """The out-of-fold choice for each training segment, with no judge at hand."""
         return pick(self.objective.segments, self.scores, self.model.engines, self.model.check())
 
     def choose(self, places: Ints, segments: Sequence[Segment]) -> list[Choice]:
         """Choices for the training segments at `places`, perhaps cut down, by a consensus that never saw them."""
 
         def decide(consensus: Consensus, own: list[int]) -> list[Choice]:
-            return choose([segments[at] for at in own], replace(self.model, consensus=consensus))
+            return choose([segments[at] for at in own], replace(self.model, consensus=consensus), estimate=False)
 
         return self._out_of_fold(places, decide)
 
@@ -92,26 +114,40 @@ def fit_reranker(
     *,
     may_fall_back: bool = True,
 ) -> FittedReranker:
-    """Every segment has candidates. With too few for a reranker, the best engine decides, or else the consensus."""
+    """Every segment has candidates. With too few for a reranker, the best engine decides if it may."""
     settings.check(segments)
-    labels = Labels.of(segments)
-    if labels.rated and not labels.by_ratings:
-        log.info(f"Only {labels.rated} segments have judgments, so training aims at the references.")
+    judges = fit_scales(segments, {})
+    labels = _usable_labels(segments, judges, settings)
     by_metrics = metric_objective(segments, language, settings.metrics, weights) if labels.referenced else None
-    objective = by_metrics if by_metrics and not labels.by_ratings else rating_objective(segments, weights=weights)
-    consensus = fit_consensus(segments, by_metrics if labels.referenced >= FEWEST_SEGMENTS else None)
-    model = Model(language, objective.ranking, consensus.consensus, prose_tags=prose_tags(segments))
-    fit = FittedReranker(model, objective, consensus, consensus.held_out["score"], labels)
-    gains = known_gains(by_metrics) if by_metrics else None
-    reranker: Reranker
-    if fit.evidence < FEWEST_SEGMENTS:
-        if not may_fall_back:
-            return fit
+    taught_by = by_metrics if labels.referenced >= FEWEST_SEGMENTS else None
+    consensus = fit_consensus(segments, taught_by)
+    model = Model(language, (), consensus.consensus, prose_tags=prose_tags(segments), judges=judges)
+    aims_at_metrics = by_metrics and labels.aim == "references"
+    objective = by_metrics if by_metrics and aims_at_metrics else labels.objective(segments, model, (), weights)
+    model, scores = replace(model, engines=objective.ranking), consensus.held_out["score"]
+    reranker: Reranker | None = None
+    if labels.evidence < FEWEST_SEGMENTS and may_fall_back:
         reranker, scores = BestEngine(), best_engine_scores(segments, objective.ranking)
-    elif settings.method == "tournament":
+    elif labels.evidence >= FEWEST_SEGMENTS and settings.method == "tournament":
+        gains = known_gains(by_metrics) if by_metrics else None
         reranker, scores = fit_tournament(segments, language, consensus.held_out, gains, settings.tournament)
-    elif labels.by_ratings:
-        reranker, scores = fit_human(segments, consensus.held_out, gains, settings.tournament.features)
-    else:
-        return fit
-    return fit._replace(model=replace(model, reranker=reranker), scores=scores)
+    elif not aims_at_metrics:
+        gains = known_gains(taught_by) if taught_by else None
+        reranker, scores = fit_human(segments, consensus.held_out, gains, settings.tournament.features, judges)
+        model = replace(model, judges=weigh_judges(segments, scores, judges))
+    return FittedReranker(replace(model, reranker=reranker), objective, consensus, scores, labels)
+
+
+def _usable_labels(segments: Sequence[Segment], judges: Scales, settings: TrainingSettings) -> Labels:
+    """To the tournament, a judge's scores are a feature and a step of its cascade."""
+    labels = Labels.of(segments)
+    if not any(scale.weight for scale in judges.values()) or settings.method == "tournament":
+        labels = labels._replace(judged=0)
+    if not any(labels):
+        cure = "leave out --method tournament" if settings.method == "tournament" else "make sure that higher is better"
+        raise InputError(f"There are no references or ratings, and the judges' scores cannot serve alone; {cure}")
+    if labels.rated and labels.aim != "ratings":
+        log.info(f"Only {labels.rated} segments have judgments, so training aims at the {labels.aim}.")
+    elif labels.referenced and labels.aim == "judges":
+        log.info(f"Training aims at the scores of {', '.join(judges)}, which outrank overlap with the references.")
+    return labels

@@ -6,10 +6,13 @@ from functools import partial
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hexapla.core.arrays import Floats, Keys
 from hexapla.core.languages import LanguagePair
 from hexapla.core.segment import Segment
+from hexapla.estimation.estimator import Calibrations
+from hexapla.estimation.judges import JudgeScale
 from hexapla.guards.checks import Check, Guard, flags_of
 from hexapla.model.forecast import Forecast
 from hexapla.routing.budget import Allocator, Budget
@@ -17,6 +20,8 @@ from hexapla.routing.policy import Policy, untrained_policy
 from hexapla.routing.router import Router
 from hexapla.selection.consensus.scorer import Consensus, ConsensusScores
 from hexapla.selection.human import HumanScorer
+from hexapla.selection.judged import judges_leads
+from hexapla.selection.prior import ShippedWeights, prior_scores
 from hexapla.selection.ranking import engine_order_scores
 from hexapla.selection.ratings import group_means
 from hexapla.selection.tournament.training import Tournament
@@ -27,7 +32,11 @@ class BestEngine(Struct, frozen=True, tag=True):
     """The reranker of a model whose training could show no gain from comparing candidates."""
 
 
-Reranker = Tournament | HumanScorer | BestEngine
+Reranker = Tournament | HumanScorer | ShippedWeights | BestEngine
+
+# In standard deviations of a rating.
+_USUAL_SPREAD = 0.25  # of the predictions for one segment's candidates
+PREFERENCE = 0.3  # the lead that another candidate needs over the preferred engine's
 
 
 class Model(
@@ -44,6 +53,9 @@ class Model(
     prose_tags: tuple[str, ...] = ()  # those that the references translate, so the guards let them change
     ensemble: "tuple[Model, ...]" = ()  # other models, each with its own features, that vote with this one
     replay_buffer: bytes = b""  # what `learn` needs; it stays packed, so that loading costs nothing
+    judges: dict[str, JudgeScale] = {}
+    calibrations: Calibrations = Calibrations()  # of the risk
+    preferred: str | None = None  # the engine to keep to, unless the evidence against it is strong
 
     @property
     def compares(self) -> bool:
@@ -55,16 +67,46 @@ class Model(
         """Not where too few segments could only name a best engine: bare votes of the rest would wear it down."""
         return self.consensus.datastore is not None or not isinstance(self.reranker, BestEngine)
 
-    def scores(self, batch: Batch, predicted: ConsensusScores) -> Floats:
-        """One for each candidate; higher is better."""
+    def votes(self, batch: Batch) -> Floats:
+        """Each candidate's share of its segment's vote, where an engine and its copies have one between them."""
+        return self.consensus.voters.votes(batch).uniform
+
+    def scores(self, batch: Batch, predicted: ConsensusScores | None = None) -> Floats:
+        """One for each candidate, before any judge or preference; higher is better."""
         return self.with_ensemble(batch, self._own_scores(batch, predicted))
+
+    def as_ratings(self, batch: Batch, scores: Floats) -> Floats:
+        """Its scores in standard deviations of a rating, with any preference added."""
+        if self.ensemble or not isinstance(self.reranker, HumanScorer | ShippedWeights):
+            scores = (_USUAL_SPREAD * _vote(batch, scores)).round(9)
+        if self.preferred is None:
+            return scores
+        # An engine that is far ahead also stands alone, so the scores count for less than a judge's do.
+        return np.asarray(PREFERENCE * (scores + [engine == self.preferred for engine in batch.engines]))
+
+    def with_judges(self, batch: Batch, scores: Floats) -> Floats:
+        """The final scores. A judge that is one of the reranker's features has had its say."""
+        features = self.reranker.extractor.usual_scores if isinstance(self.reranker, Tournament | HumanScorer) else ()
+        scales = {name: scale for name, scale in self.judges.items() if scale.weight and name not in features}
+        leads = [scales[name].weight * own for name, own in judges_leads(batch, scales).items()]
+        if not (leads or self.preferred):
+            return scores
+        added = np.sum([np.zeros(len(scores)), *leads], axis=0).round(9)
+        changed = (batch.per_segment(np.abs(added)) > 0) | bool(self.preferred)
+        return np.where(changed[batch.segment_of], self.as_ratings(batch, scores) + added, scores)
 
     def with_ensemble(self, batch: Batch, own: Floats) -> Floats:
         """Its own scores, averaged with those of any models that vote with it."""
         if not self.ensemble:
             return own
-        others = (member.scores(batch, member.consensus.predict(batch)) for member in self.ensemble)
+        others = (member.scores(batch) for member in self.ensemble)
         return np.asarray(np.mean([_vote(batch, scores) for scores in (own, *others)], axis=0).round(9))
+
+    def preferring(self, engine: str | None) -> "Model":
+        """Also first in the order of asking."""
+        if not engine:
+            return self
+        return replace(self, preferred=engine, engines=tuple(dict.fromkeys((engine, *self.engines))))
 
     def check(self, guards: Sequence[Guard] = ()) -> Check:
         """What finds a text's flags: hexapla's guards as training set them, and then these."""
@@ -80,9 +122,14 @@ class Model(
         """How many of these segments it was trained on."""
         return int(np.isin(fingerprints_of(segments), self.fingerprints).sum())
 
-    def _own_scores(self, batch: Batch, predicted: ConsensusScores) -> Floats:
+    def _own_scores(self, batch: Batch, predicted: ConsensusScores | None) -> Floats:
         if isinstance(self.reranker, BestEngine):
             return self._by_engine(batch)
+        if isinstance(self.reranker, ShippedWeights):
+            return prior_scores(batch, self.votes(batch))
+        if self.reranker and not any(name.startswith("consensus.") for name in self.reranker.extractor.names):
+            return self.reranker.scores(batch, {})
+        predicted = predicted or self.consensus.predict(batch)
         return self.reranker.scores(batch, predicted.features()) if self.reranker else predicted.scores
 
     def _by_engine(self, batch: Batch) -> Floats:

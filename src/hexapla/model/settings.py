@@ -49,14 +49,6 @@ class TrainingSettings(Struct, frozen=True):
             prices=dict(self.prices),
         )
 
-    def takes_scores(self, name: str, *, rated: bool) -> bool:
-        """Whether the user's scores of this name are a feature. Training may aim at human ratings, or not."""
-        return (rated or self.method == "tournament") and bool(self.tournament.features.among([f"scores.{name}"], ()))
-
-    def uses_scores(self, name: str, *, rated: bool) -> bool:
-        """As a feature, or to decide which candidate wins in training."""
-        return self.takes_scores(name, rated=rated) or name in self.tournament.cascade
-
     def check(self, segments: Sequence[Segment]) -> None:
         if self.method not in METHODS:
             raise InputError(f"There is no method '{self.method}'; choose from {', '.join(METHODS)}")
@@ -64,8 +56,8 @@ class TrainingSettings(Struct, frozen=True):
             raise InputError("Name the metrics to train towards in a list, such as chrf and bleu")
         if not any(segment.is_labelled for segment in segments):
             raise InputError(
-                "Training needs references or judgments of the engines' output; add reference.txt, a reference column "
-                "or --reference. Without them, `hexapla combine` works with no model."
+                "Training needs references, judgments or a judge's scores; add reference.txt, --judgments or --scores, "
+                "or name a judge in --config. Without them, `hexapla combine` works with no model."
             )
         if self.method != "tournament":
             if replace(self.tournament, features=FeatureSettings()) != TournamentSettings():

@@ -7,12 +7,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from hexapla.core.arguments import checked
-from hexapla.core.arrays import Floats, Ints
+from hexapla.core.arrays import Floats, Ints, ranges
 from hexapla.core.console import log
 from hexapla.core.languages import LanguagePair, as_pair
+from hexapla.core.parallel import chunks
 from hexapla.core.sampling import RERANKER_SAMPLE, ROUTER_SAMPLE, folds_of, sample_of
 from hexapla.core.segment import Choice, Segment, numbered
-from hexapla.model.fitting import FittedReranker, Labels, fit_reranker
+from hexapla.estimation.calibration import fit_calibrations
+from hexapla.estimation.labels import major_errors
+from hexapla.model.decision import choose, estimated
+from hexapla.model.fitting import FittedReranker, fit_reranker
 from hexapla.model.forecast import FEWEST_SEGMENTS, Forecast, forecast_of
 from hexapla.model.learning.replay import ReplayBuffer
 from hexapla.model.model import BestEngine, Model, fingerprints_of
@@ -21,9 +25,10 @@ from hexapla.routing.policy import Policy
 from hexapla.routing.policy_training import fit_policy
 from hexapla.routing.router import RouterSettings, by_engine, fit_router
 from hexapla.selection.human import rating_correlation
-from hexapla.selection.objective import DEFAULT_METRICS, Objective, known_gains, metric_objective, rating_objective
+from hexapla.selection.objective import DEFAULT_METRICS, Objective, known_gains
 from hexapla.selection.ranking import best_engine_scores, pick
 from hexapla.selection.tournament.classifier import TournamentSettings
+from hexapla.text.batch import Batch
 
 
 @checked
@@ -37,7 +42,7 @@ def train(
     router: RouterSettings | None = None,
     prices: Mapping[str, float] | None = None,
 ) -> Model:
-    """Learn from references, judgments or both. `prices` are for a million source characters."""
+    """Learn from any of references, judgments and judges' scores. `prices` are for a million source characters."""
     drawn = sample_of((segment for segment in segments if segment.texts), ROUTER_SAMPLE)
     segments = list(drawn.values())
     if len(segments) <= max(drawn, default=-1):
@@ -46,20 +51,7 @@ def train(
         method, metrics, tournament or TournamentSettings(), router or RouterSettings(), prices or {}
     )
     fit = fit_model(segments, as_pair(language), settings)
-    for name in sorted({name for segment in segments for name in segment.scores or ()}):
-        if not settings.uses_scores(name, rated=fit.labels.by_ratings):
-            log.warning(f"The scores '{name}' are not used: they are a feature of the tournament and the human scorer.")
     return replace(fit.model, replay_buffer=ReplayBuffer.of(segments, settings).packed())
-
-
-def takes_scores(model: Model, name: str) -> bool:
-    """Whether it reads the user's scores of this name, or had them as a feature and did better without."""
-    extractors = (getattr(one.reranker, "extractor", None) for one in (model, *model.ensemble))
-    if any(name in extractor.usual_scores for extractor in extractors if extractor):
-        return True
-    buffer = ReplayBuffer.unpacked(model.replay_buffer)
-    scored = [entry.segment for entry in buffer.entries if name in (entry.segment.scores or ())]
-    return bool(scored) and buffer.settings.takes_scores(name, rated=Labels.of(scored).by_ratings)
 
 
 def fit_model(
@@ -75,31 +67,48 @@ def fit_model(
     sample, own_weights = [segments[at] for at in drawn], None if weights is None else weights[drawn]
     fit = fit_reranker(sample, language, settings, own_weights, may_fall_back=may_fall_back)
     forecast, fingerprints = _forecast(fit), np.unique(fingerprints_of(segments))
-    model = replace(fit.model, forecast=forecast, fingerprints=fingerprints)
+    model = calibrated(replace(fit.model, forecast=forecast, fingerprints=fingerprints), sample)
     if may_fall_back and not forecast.pays:
         model = replace(model, reranker=BestEngine())
     if model.engines:
-        whole = fit.objective if len(sample) == len(segments) else _objective(fit, segments, settings, weights)
+        whole = (
+            fit.objective
+            if len(sample) == len(segments)
+            else fit.labels.objective(segments, model, settings.metrics, weights)
+        )
         model = _with_routing(fit._replace(model=model), whole, drawn, settings)
     if forecast.pays or not model.compares:
         log.info(forecast.summary(_baseline(model)))
     return fit._replace(model=model, scores=fit.scores if model.compares else best_engine_scores(sample, model.engines))
 
 
-def _objective(
-    fit: FittedReranker, segments: Sequence[Segment], settings: TrainingSettings, weights: Floats | None
-) -> Objective:
-    """The fit's own objective, on more segments."""
-    if fit.labels.by_ratings:
-        return rating_objective(segments, weights=weights)
-    return metric_objective(segments, fit.model.language, settings.metrics, weights)
+def calibrated(model: Model, segments: Sequence[Segment], labels: Floats | None = None) -> Model:
+    """With its risks fitted to what people said of these segments' candidates."""
+    labels = major_errors(segments) if labels is None else labels
+    return replace(model, calibrations=fit_calibrations(segments, labels, model.votes, model.judges))
 
 
 def held_out_choices(fit: FittedReranker, segments: Sequence[Segment], *, fuse: bool = False) -> list[Choice]:
-    """`fit` was made from those of the segments that have candidates."""
-    picks = fit.picks()
-    choices = iter(fit.fused(picks) if fuse and fit.model.can_fuse else picks)
-    return list(numbered(next(choices) if one.texts else pick([one], np.zeros(0), ())[0] for one in segments))
+    """`fit` was made from those of the segments that have candidates. Each risk is calibrated on the other folds."""
+    model, answered, bounds = fit.model, fit.objective.segments, fit.objective.bounds
+    picks: list[Choice] = []
+    for part in chunks(range(len(answered)), lambda at: answered[at].work()):
+        batch, scores = Batch([answered[at] for at in part]), fit.scores[ranges(bounds[part], np.diff(bounds)[part])]
+        picks += pick(batch.segments, model.with_judges(batch, scores), model.engines, model.check())
+    choices = iter(_with_held_out_risks(fit, fit.fused(picks) if fuse and model.can_fuse else picks))
+    return list(numbered(next(choices) if one.texts else choose([one], model)[0] for one in segments))
+
+
+def _with_held_out_risks(fit: FittedReranker, choices: Sequence[Choice]) -> list[Choice]:
+    segments, found = fit.objective.segments, list(choices)
+    folds, labels = folds_of([segment.source for segment in segments]), major_errors(segments)
+    for fold in np.unique(folds):
+        model = calibrated(fit.model, segments, np.where(folds[fit.objective.segment_of] == fold, np.nan, labels))
+        for part in chunks(np.flatnonzero(folds == fold).tolist(), lambda at: segments[at].work()):
+            own = estimated([segments[at] for at in part], [choices[at] for at in part], model)
+            for at, choice in zip(part, own, strict=True):
+                found[at] = choice
+    return found
 
 
 def _baseline(model: Model) -> str:
@@ -111,13 +120,13 @@ def _baseline(model: Model) -> str:
 
 
 def _forecast(fit: FittedReranker) -> Forecast:
-    if fit.evidence < FEWEST_SEGMENTS:
-        return Forecast(fit.evidence, (), pays=False)
+    if fit.labels.evidence < FEWEST_SEGMENTS:
+        return Forecast(fit.labels.evidence, (), pays=False)
     segments = fit.objective.segments
     places = np.array([choice.place for choice in fit.picks()])
-    correlated = rating_correlation(segments, fit.scores) if fit.labels.by_ratings else 0
+    correlated = rating_correlation(segments, fit.scores) if fit.labels.aim == "ratings" else 0
     folds = folds_of([segment.source for segment in segments])
-    return forecast_of(fit.objective, fit.objective.bounds[:-1] + places, folds, fit.evidence, correlated)
+    return forecast_of(fit.objective, fit.objective.bounds[:-1] + places, folds, fit.labels.evidence, correlated)
 
 
 def _with_routing(fit: FittedReranker, whole: Objective, drawn: Ints, settings: TrainingSettings) -> Model:
@@ -142,7 +151,9 @@ def _policy(fit: FittedReranker, gains: Floats, expected: Floats, prices: Mappin
     if isinstance(model.reranker, BestEngine):
         scores = np.where(np.isnan(scores), np.nan, expected)
 
+    unjudged = fit._replace(model=replace(model, judges={}))
+
     def engines_picked(places: Ints, cut: Sequence[Segment]) -> list[str | None]:
-        return [choice.engine for choice in fit.choose(places, cut)]
+        return [choice.engine for choice in unjudged.choose(places, cut)]
 
     return fit_policy(segments, model.engines, expected, gains, scores, prices, engines_picked, compares=model.compares)

@@ -10,7 +10,7 @@ from hexapla.core.languages import LanguagePair, as_pair, parse_pair
 from hexapla.core.parallel import run_blocking
 from hexapla.engines.engine import PROBE, Engine, Job
 from hexapla.engines.service import EngineError
-from hexapla.judges.judge import Judge, Verdict, label_of
+from hexapla.judges.judge import Judge, JudgeVerdict, label_of
 from hexapla.pipeline.calls import call_once, explained, redacted
 from hexapla.pipeline.config import Config
 from hexapla.pipeline.judging import warn_of_own_work
@@ -61,5 +61,5 @@ async def _check(
         return EngineCheck(name, pair, False, explained(error, secrets))
     finally:
         await service.close()
-    said = f"scores {Verdict.of(answer).score:g} untranslated" if isinstance(service, Judge) else answer
+    said = f"scores {JudgeVerdict.of(answer).score:g} untranslated" if isinstance(service, Judge) else answer
     return EngineCheck(name, pair, True, f"{PROBE}: {redacted(said, secrets)} ({time.monotonic() - start:.1f} s)")

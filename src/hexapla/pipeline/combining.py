@@ -15,8 +15,9 @@ from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
 from hexapla.core.parallel import chunks, map_in_order
 from hexapla.core.segment import Choice, Segment, engines_in, numbered
 from hexapla.guards.checks import Guard
-from hexapla.model.decision import choose_all, prefix_of, untrained_model
+from hexapla.model.decision import Mapper, choose_all, choose_engine, estimated
 from hexapla.model.model import Model
+from hexapla.model.untrained import model_for, prefix_of, untrained_model
 from hexapla.pipeline.cluster import map_on_cluster
 from hexapla.routing.budget import Budget, select_within
 from hexapla.routing.router import fixed_preferences
@@ -37,8 +38,13 @@ def combine(
     guards: Sequence[Guard] = (),
     scheduler: str | None = None,
     language: LanguagePair | str | None = None,
+    prefer: str | None = None,
+    estimate: bool = True,
 ) -> Iterator[Choice]:
     """A choice for each segment, in order. A budget limits which outputs are read.
+
+    It keeps to the engine named in `prefer` unless that fails a guard or the evidence against it is strong. Leaving
+    out the `estimate` of quality, risk and doubtful words saves time.
 
     `language` tells the guards the pair, where the model does not. With the address of a Dask `scheduler`, its workers
     choose. The budget is kept here, so the result is the same.
@@ -46,17 +52,49 @@ def combine(
     rest, budget = iter(segments), Budget.of(budget, spend, match)
     prefix = prefix_of(rest)
     engines, segments = engines_in(prefix), chain(prefix, rest)
-    if model is None:
-        model = untrained_model([] if budget else prefix)  # under a budget, the prefix is not ours to read
-    elif prefix:
+    if model and prefix:
         _tell_of_changes(model.engines, engines)
-    if pair := as_pair(language):
-        check_trained_for(model.language, pair)
-        model = replace(model, language=pair)
+    if prefer:
+        _require_engine(prefer, prefix)
+    model = model_for([] if budget else prefix, model)  # under a budget, the prefix is not ours to read
+    model = _in_language(model, language).preferring(prefer)
     if budget:
         segments = select_within(model.allocator(budget, engines), segments, model.check(guards))
-    mapper = partial(map_on_cluster, address=scheduler) if scheduler else map_in_order
-    return numbered(choose_all(segments, model, fuse=fuse, guards=guards, mapper=mapper))
+    return numbered(choose_all(segments, model, fuse=fuse, guards=guards, estimate=estimate, mapper=_mapper(scheduler)))
+
+
+@checked
+def check(
+    segments: Iterable[Segment],
+    engine: str,
+    model: Model | None = None,
+    *,
+    language: LanguagePair | str | None = None,
+    guards: Sequence[Guard] = (),
+    scheduler: str | None = None,
+) -> Iterator[Choice]:
+    """One engine's text for each segment, with its flags and its estimate. The other engines are second opinions."""
+    rest = iter(segments)
+    prefix = prefix_of(rest)
+    _require_engine(engine, prefix)
+    work = partial(choose_engine, engine=engine, model=_in_language(model_for(prefix, model), language), guards=guards)
+    return numbered(chain.from_iterable(_mapper(scheduler)(work, chunks(chain(prefix, rest), Segment.work))))
+
+
+def _require_engine(engine: str, prefix: Sequence[Segment]) -> None:
+    if prefix and engine not in (engines := engines_in(prefix)):
+        cure = f"choose from {', '.join(engines)}" if engines else "its candidates have no names"
+        raise InputError(f"The corpus has no engine '{engine}'; {cure}")
+
+
+def _in_language(model: Model, language: LanguagePair | str | None) -> Model:
+    pair = as_pair(language)
+    check_trained_for(model.language, pair)
+    return replace(model, language=pair or model.language)
+
+
+def _mapper(scheduler: str | None) -> Mapper:
+    return partial(map_on_cluster, address=scheduler) if scheduler else map_in_order
 
 
 def _tell_of_changes(known: Sequence[str], present: Sequence[str]) -> None:
@@ -96,7 +134,8 @@ def _decide(cases: Sequence[tuple[Segment, PairMargins]], model: Model) -> list[
     def comparator(first: Ints, second: Ints) -> Floats:
         return np.array([ahead(a, b) - ahead(b, a) for a, b in zip(first, second, strict=True)])
 
-    return pick(batch.segments, round_robin(batch, comparator), model.engines, model.check())
+    choices = pick(batch.segments, round_robin(batch, comparator), model.engines, model.check())
+    return estimated(batch.segments, choices, model, batch)
 
 
 @checked

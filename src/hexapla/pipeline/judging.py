@@ -15,10 +15,12 @@ from hexapla.core.limits import check_segment
 from hexapla.core.parallel import chunks
 from hexapla.core.segment import ErrorSpan, Segment
 from hexapla.engines.engine import Job
-from hexapla.judges.judge import Candidate, Verdict, label_of
+from hexapla.estimation.judges import shipped_scale
+from hexapla.judges.judge import JudgeInput, JudgeVerdict, label_of
 from hexapla.judges.prose import Prose
-from hexapla.model.decision import untrained_model, worth_judging
+from hexapla.model.decision import worth_judging
 from hexapla.model.model import Model
+from hexapla.model.untrained import untrained_model
 from hexapla.pipeline.config import Config
 from hexapla.pipeline.dispatcher import CostEstimate, Dispatcher, PendingCall, Request
 from hexapla.pipeline.options import Options
@@ -30,7 +32,7 @@ Mapper = Callable[..., Iterable[Any]]  # like `map`
 CALLS_WITH_A_BAR = 100
 
 
-class Judged(NamedTuple):
+class JudgedSegment(NamedTuple):
     segment: Segment
     cost: float  # a shared call is charged to the first segment that has it
 
@@ -52,7 +54,7 @@ class _Question:
         self.shown = [Prose(text, segment.markup) for text in segment.texts]
         self.texts = [*dict.fromkeys(self.shown[at].text for at in places if self.source and self.shown[at].text)]
 
-    def record(self, judge: str, verdicts: Mapping[str, Verdict]) -> None:
+    def record(self, judge: str, verdicts: Mapping[str, JudgeVerdict]) -> None:
         """Where there is no new verdict, an earlier one stays."""
         segment, scores = self.segment, self.segment.scores or {}
         row, errors = list(scores.get(judge) or [math.nan] * len(self.shown)), list(segment.errors)
@@ -64,7 +66,7 @@ class _Question:
         self.segment = segment._replace(scores={**scores, judge: tuple(row)}, errors=tuple(errors))
 
 
-def _spans(verdict: Verdict, shown: Prose, engine: str, judge: str) -> Iterator[ErrorSpan]:
+def _spans(verdict: JudgeVerdict, shown: Prose, engine: str, judge: str) -> Iterator[ErrorSpan]:
     for start, end, severity in verdict.marks:
         yield ErrorSpan(engine, *shown.original_span(start, end), severity, judge)
 
@@ -77,6 +79,8 @@ class Panel:
         self.dispatchers = {
             name: Dispatcher(name, judge, cache, caps, config.secrets()) for name, judge in config.judges.items()
         }
+        usual = {name: judge.usual_scale() for name, judge in config.judges.items()}
+        self.scales = {name: shipped_scale(scale, len(usual)) for name, scale in usual.items() if scale}
 
     def estimate(self, segments: Sequence[Segment], places: Places, pair: LanguagePair) -> list[CostEstimate]:
         questions = list(map(_Question, segments, places))
@@ -87,7 +91,7 @@ class Panel:
 
     async def judge(
         self, segments: Sequence[Segment], places: Places, pair: LanguagePair, deadline: Deadline | None
-    ) -> list[Judged]:
+    ) -> list[JudgedSegment]:
         """A verdict that fails or comes too late is a missing score."""
         questions, names = list(map(_Question, segments, places)), self._judges(pair)
         stalled = {name for name in names if deadline and self.dispatchers[name].stalled(deadline.seconds / 2)}
@@ -111,7 +115,7 @@ class Panel:
         dispatcher.refresh()
         job = Job(*judge.codes_for(pair))
         candidates = (
-            Candidate(one.source, text, one.segment.context.notes if judge.takes_notes else "")
+            JudgeInput(one.source, text, one.segment.context.notes if judge.takes_notes else "")
             for one in questions
             for text in one.texts
         )
@@ -129,13 +133,13 @@ async def _answers(calls: Sequence[PendingCall], deadline: Deadline | None) -> N
                     await asyncio.wait([call.future()])  # which, unlike awaiting it, leaves it to its other waiters
 
 
-def _judged(question: _Question, answers: Mapping[str, Iterator[PendingCall]]) -> Judged:
+def _judged(question: _Question, answers: Mapping[str, Iterator[PendingCall]]) -> JudgedSegment:
     cost = 0.0
     for judge, rest in answers.items():
         calls = {text: next(rest) for text in question.texts}
-        question.record(judge, {text: Verdict.of(call.text) for text, call in calls.items() if call.text})
+        question.record(judge, {text: JudgeVerdict.of(call.text) for text, call in calls.items() if call.text})
         cost += sum(call.claim_cost() for call in calls.values())
-    return Judged(question.segment, cost)
+    return JudgedSegment(question.segment, cost)
 
 
 def checked_places(segments: Sequence[Segment], places: Places | None) -> Places:

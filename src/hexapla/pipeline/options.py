@@ -13,8 +13,8 @@ from hexapla.core.segment import Choice, Segment
 from hexapla.engines.engine import Formality
 from hexapla.guards.checks import Check, Guard
 from hexapla.guards.glossary import Glossary
-from hexapla.model.decision import untrained_model
 from hexapla.model.model import Model
+from hexapla.model.untrained import untrained_model
 from hexapla.routing.budget import Budget
 from hexapla.selection.ranking import rankings
 

@@ -21,14 +21,15 @@ from hexapla.core.segment import Choice, Segment
 from hexapla.engines.engine import Formality, Job
 from hexapla.engines.service import EngineError
 from hexapla.judges.judge import label_of
-from hexapla.model.decision import PREFIX_CHARACTERS, choose_all, text_size, untrained_model
+from hexapla.model.decision import choose_all
 from hexapla.model.model import Model
+from hexapla.model.untrained import PREFIX_CHARACTERS, model_for, text_size, untrained_model
 from hexapla.pipeline.config import Config
 from hexapla.pipeline.dispatcher import CostEstimate, Dispatcher, PendingCall, Request
 from hexapla.pipeline.fetching import Fetch, Route, fetch_all, job_for, requests_for
 from hexapla.pipeline.judging import (
     Deadline,
-    Judged,
+    JudgedSegment,
     Mapper,
     Panel,
     Places,
@@ -162,7 +163,7 @@ class Translator:
                 if self._has_judges(pair, options):
                     judged = await self._judge_few(segments, start, pair, options, deadline)
                     segments, costs = [one.segment for one in judged], [one.cost for one in judged]
-                    model = model or await asyncio.to_thread(untrained_model, segments)  # with the judges' scales
+                    model = await self._compute(partial(self._with_scales, segments, model), segments)
                 model = model or start
                 choices = iter(await self._choose([one for one in segments if one.texts], model, options))
                 for fetch, segment, cost in zip(fetches, segments, costs, strict=True):
@@ -210,12 +211,12 @@ class Translator:
 
     async def _judge_few(
         self, segments: Sequence[Segment], model: Model, pair: LanguagePair, options: Options, deadline: Deadline | None
-    ) -> list[Judged]:
+    ) -> list[JudgedSegment]:
         places = await self._compute(partial(places_worth_judging, segments, model, options), segments)
         asked = [at for at, own in enumerate(places) if own]
         found = await self.panel.judge([segments[at] for at in asked], [places[at] for at in asked], pair, deadline)
         judged = dict(zip(asked, found, strict=True))
-        return [judged.get(at) or Judged(segment, 0) for at, segment in enumerate(segments)]
+        return [judged.get(at) or JudgedSegment(segment, 0) for at, segment in enumerate(segments)]
 
     def _fetches(self, items: Sources, pair: LanguagePair | str, options: Options) -> list[Fetch]:
         custom = self.config.codes.compiled(options.glossary)
@@ -287,6 +288,9 @@ class Translator:
             self._allocators[pair] = terms, terms[0].preferring(options.prefer).allocator(budget, names)
         allocator = self._allocators[pair][1]
         return lambda fetches: allocator.next_engines([fetch.segment() for fetch in fetches], options.check)
+
+    def _with_scales(self, segments: Sequence[Segment], model: Model | None, _: Mapper) -> Model:
+        return model_for(segments, model, self.panel.scales)
 
     async def _choose(self, segments: Sequence[Segment], model: Model, options: Options) -> list[Choice]:
         model = model.preferring(options.prefer)

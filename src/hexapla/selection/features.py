@@ -1,7 +1,7 @@
 """The rerankers' features of each candidate, as one matrix, and whatever has to be learned to compute them.
 
-They are the consensus's scores, the surface features, fluency, syntax, the user's own scores, and statistics of the
-candidate's engine on other segments.
+They are the consensus's scores, the shipped weights' score, the surface features, fluency, syntax, judges' scores, and
+statistics of the candidate's engine on other segments.
 """
 
 from collections import Counter, defaultdict
@@ -17,7 +17,12 @@ from hexapla.core.arrays import Bools, Floats, Ints, bounds_of
 from hexapla.core.console import log
 from hexapla.core.errors import InputError
 from hexapla.core.parallel import chunks, map_in_order
+from hexapla.core.sampling import DATASTORE_SAMPLE, sample_of
 from hexapla.core.segment import Judgment, Segment
+from hexapla.estimation.judges import judges_in, scores_of
+from hexapla.selection.consensus.statistics import untrained_consensus
+from hexapla.selection.consensus.votes import Voters
+from hexapla.selection.prior import prior_scores
 from hexapla.selection.surface import Features, surface_features
 from hexapla.text.batch import Batch
 from hexapla.text.language_model import LanguageModel, train_language_model
@@ -26,6 +31,7 @@ from hexapla.text.tokens import WORDS
 
 EngineStatistics = dict[str, dict[str, float]]  # by feature, then by engine; 0 is an average engine
 
+PRIOR = "prior.score"
 RATERS = 20  # the busiest get features of their own
 _PSEUDO_COUNT = 10  # made-up average results that every engine's statistics start with
 _MARKS = {"good": ("good", 1), **{f"rank{rank}": ("rank", rank) for rank in range(1, 6)}}
@@ -49,10 +55,11 @@ class FeatureExtractor(Struct, frozen=True, rename={"statistics": "records"}):
     parser: str | None
     statistics: EngineStatistics
     usual_scores: dict[str, float]  # the mean of each of the user's scores, for segments that lack it
+    voters: Voters | None = None  # for the shipped weights' score
 
     def extract(self, batch: Batch, consensus: Features) -> Floats:
         """[candidate, feature]"""
-        for name in sorted(set(self.usual_scores).difference(score_names(batch))) if len(batch.text_of) else ():
+        for name in sorted(set(self.usual_scores).difference(judges_in(batch.segments))) if len(batch.text_of) else ():
             _report_missing(name)
         found = self._fixed(batch, consensus, _groups(self.names)) | self._learned(batch)
         return np.column_stack([found[name] for name in self.names])
@@ -67,11 +74,14 @@ class FeatureExtractor(Struct, frozen=True, rename={"statistics": "records"}):
             self.parser if "syntax" in groups else None,
             {name: by_engine for name, by_engine in self.statistics.items() if name in kept},
             {name: usual for name, usual in self.usual_scores.items() if f"scores.{name}" in kept},
+            self.voters if "prior" in groups else None,
         )
 
     def _fixed(self, batch: Batch, consensus: Features, groups: set[str]) -> Features:
         """The features that no label has touched, or that come held out."""
         found = {f"consensus.{name}": values for name, values in consensus.items()} | surface_features(batch, groups)
+        if self.voters:
+            found[PRIOR] = prior_scores(batch, self.voters.votes(batch).uniform)
         if self.parser:
             columns = syntax_features([batch.texts[at] for at in batch.text_of], self.parser).T
             found |= {f"syntax.{name}": column for name, column in zip(SYNTAX_FEATURES, columns, strict=True)}
@@ -118,20 +128,10 @@ def _held_out(batch: Batch, folds: Ints, names: list[str], out_of_fold: dict[int
     }
 
 
-def user_scores(batch: Batch, name: str) -> Floats:
-    """The user's score of each candidate, or NaN."""
-    rows = ((segment.scores or {}).get(name) or [np.nan] * len(segment.texts) for segment in batch.segments)
-    return np.array([score for row in rows for score in row], np.float64)
-
-
-def score_names(batch: Batch) -> list[str]:
-    names = sorted({name for segment in batch.segments for name in segment.scores or ()})
-    return [name for name in names if np.isfinite(user_scores(batch, name)).any()]
-
-
 def _learner(batch: Batch, targets: Features, settings: FeatureSettings) -> Callable[[Bools], FeatureExtractor]:
-    usual = {name: float(np.nanmean(user_scores(batch, name))) for name in score_names(batch)}
-    blank = FeatureExtractor((), settings.language_model, settings.parser, {}, usual)
+    usual = {name: float(np.nanmean(scores_of(batch.segments, name))) for name in judges_in(batch.segments)}
+    voters = untrained_consensus(list(sample_of(batch.segments, DATASTORE_SAMPLE).values())).voters
+    blank = FeatureExtractor((), settings.language_model, settings.parser, {}, usual, voters)
 
     def learn(known: Bools) -> FeatureExtractor:
         references = [text for segment in compress(batch.segments, known) for text in segment.references]
@@ -165,7 +165,7 @@ def _fluency(batch: Batch, model: LanguageModel) -> Features:
 
 def _filled(batch: Batch, name: str, usual: float) -> Floats:
     """A candidate without the score counts as average for its segment."""
-    scores = user_scores(batch, name)
+    scores = scores_of(batch.segments, name)
     known = np.isfinite(scores)
     counts = batch.per_segment(known * 1.0)
     means = np.where(counts > 0, batch.per_segment(np.nan_to_num(scores)) / np.maximum(counts, 1), usual)

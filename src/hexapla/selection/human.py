@@ -1,26 +1,32 @@
-"""A reranker trained on human ratings: ridge regression, with a random effect for each segment.
+"""A reranker that predicts human ratings: ridge regression, with a random effect for each segment.
 
-Ratings are few and noisy, so it has few inputs, each strongly regularised: the consensus score, agreement with the
-candidates of well-rated engines, and each engine's own level. The other features join only where cross-validation
-clearly favours them. The model is hexapla's own.
+Ratings are few and noisy, so it has few inputs: the shipped weights' score, the consensus that references trained,
+agreement with the candidates of good engines, and each engine's own level. Their weights start from those usual in
+the rated corpora. The other features join only where cross-validation clearly favours them.
+
+Judges teach only the levels, which ratings then correct: a judge's taste in wording did not carry over to raters.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hexapla.core.arrays import Floats, Ints
 from hexapla.core.sampling import FOLDS, folds_of
 from hexapla.core.segment import Segment, engines_in
-from hexapla.selection.features import FeatureExtractor, FeatureSettings, fit_extractor
-from hexapla.selection.ratings import Ratings, group_means
+from hexapla.estimation.judges import NO_SCALES, JudgeScale, Scales, standard_scores
+from hexapla.selection.consensus.votes import Voters
+from hexapla.selection.features import PRIOR, FeatureExtractor, FeatureSettings, fit_extractor
+from hexapla.selection.judged import judges_leads
+from hexapla.selection.ratings import Ratings, correlation_beyond_engines
 from hexapla.selection.surface import Features, engine_numbers, segment_sums, weighted_agreement
 from hexapla.text.batch import Batch
 
-_FEW = ("consensus.score",)
-_FEATURE_PENALTY, _ENGINE_PENALTY = 500.0, 150.0  # each as strong as so many ratings
-_PRIOR_WEIGHT = 0.06  # the weight that the consensus score and the agreement have before any rating is seen
+_CONSENSUS = "consensus.score"
+_USUAL_WEIGHTS, _AGREEMENT_WEIGHT = {PRIOR: 0.08, _CONSENSUS: 0.2}, 0.13  # before any rating is seen
+_FEATURE_PENALTY, _ENGINE_PENALTY = 200.0, 150.0  # each as strong as so many ratings
 _SEGMENT_VARIANCE = 0.5  # of ratings between segments, against that within one
 _VOTE_SCALE = 20.0  # the logarithm of an engine's vote, for each unit of its level
 _MARGIN = 2.0  # standard errors by which all the features must beat the few
@@ -52,28 +58,57 @@ class HumanScorer(Struct, frozen=True, tag=True, rename={"extractor": "describer
 
 
 def fit_human(
-    segments: Sequence[Segment], consensus: Features, gains: Floats | None, settings: FeatureSettings | None = None
+    segments: Sequence[Segment],
+    consensus: Features,
+    gains: Floats | None,
+    settings: FeatureSettings | None = None,
+    judges: Scales = NO_SCALES,
 ) -> tuple[HumanScorer, Floats]:
-    """The scorer, and each candidate's score from one that never saw its fold."""
+    """The scorer, and each candidate's score from one that never saw its fold. `gains` are by any references."""
     batch, folds = Batch(segments), folds_of([segment.source for segment in segments])
-    ratings, settings = Ratings(segments).standard, settings or FeatureSettings()
+    labels, settings = (
+        np.array([Ratings(segments).standard, standard_scores(segments, judges)]),
+        settings or FeatureSettings(),
+    )
     targets = {} if gains is None else {"metrics": gains}  # an engine's ratings enter as its level
     extractor, x = fit_extractor(batch, consensus, targets, folds, settings, ("all",))
+    usual = _USUAL_WEIGHTS if gains is not None else {PRIOR: _USUAL_WEIGHTS[PRIOR]}
 
     def trial(names: Sequence[str]) -> tuple[HumanScorer, Floats]:
+        names = [name for name in names if settings.only or not name.startswith("scores.")]  # see `weigh_judges`
         own, held_out = x[:, np.isin(extractor.names, names)], np.zeros(len(x))
-        priors = _PRIOR_WEIGHT * np.append(np.isin(names, _FEW), True)
+        priors = np.array([*(usual.get(name, 0) for name in names), _AGREEMENT_WEIGHT])
         for fold in np.unique(folds):
             unseen = folds[batch.segment_of] == fold
-            held_out[unseen] = _fit(batch, own, np.where(unseen, np.nan, ratings), priors).scores(batch, own)[unseen]
-        return HumanScorer(extractor.narrowed(names), _fit(batch, own, ratings, priors)), held_out
+            held_out[unseen] = _fit(batch, own, np.where(unseen, np.nan, labels), priors).scores(batch, own)[unseen]
+        return HumanScorer(extractor.narrowed(names), _fit(batch, own, labels, priors)), held_out
 
-    many = trial(extractor.names)
     if settings.only:
-        return many
-    few = trial(settings.among(extractor.names, _FEW))
-    leads = _best_rated(batch, ratings, many[1]) - _best_rated(batch, ratings, few[1])
+        return trial(extractor.names)
+    few = trial(settings.among(extractor.names, tuple(usual)))
+    if np.isnan(labels[0]).all():
+        return few
+    many = trial(extractor.names)
+    leads = _best_rated(batch, labels[0], many[1]) - _best_rated(batch, labels[0], few[1])
     return many if leads.sum() > _MARGIN * np.linalg.norm(leads) else few
+
+
+def taught_by_judges(segments: Sequence[Segment], voters: Voters, judges: Scales) -> HumanScorer:
+    """From the judges' scores alone, with no cross-validation."""
+    batch, extractor = Batch(segments), FeatureExtractor((PRIOR,), None, None, {}, {}, voters)
+    judged, priors = standard_scores(segments, judges), np.array([_USUAL_WEIGHTS[PRIOR], _AGREEMENT_WEIGHT])
+    labels = np.array([np.full(len(judged), np.nan), judged])
+    return HumanScorer(extractor, _fit(batch, extractor.extract(batch, {}), labels, priors))
+
+
+def weigh_judges(segments: Sequence[Segment], scores: Floats, judges: Scales) -> dict[str, JudgeScale]:
+    """Each judge's weight, by what it tells of the ratings beyond the out-of-fold `scores`."""
+    batch = Batch(segments)
+    if not (leads := judges_leads(batch, judges)):
+        return dict(judges)
+    priors, engines = np.array([judges[name].weight for name in leads] + [0]), np.zeros(len(scores), np.int64)
+    weights = _ridge(batch, np.column_stack(list(leads.values())), engines, Ratings(segments).standard - scores, priors)
+    return {**judges, **{n: replace(judges[n], weight=float(w)) for n, w in zip(leads, weights.round(9), strict=False)}}
 
 
 def _best_rated(batch: Batch, ratings: Floats, scores: Floats) -> Floats:
@@ -82,18 +117,22 @@ def _best_rated(batch: Batch, ratings: Floats, scores: Floats) -> Floats:
     return np.nan_to_num(ratings[order[batch.bounds[:-1]]])
 
 
-def _fit(batch: Batch, x: Floats, ratings: Floats, priors: Floats) -> RatingRegression:
-    engines = tuple(engines_in(batch.segments))
+def _fit(batch: Batch, x: Floats, labels: Floats, priors: Floats) -> RatingRegression:
+    """`labels` are the candidates' ratings and their judges' scores, both standard, and NaN where there is none."""
+    engines, (ratings, judged) = tuple(engines_in(batch.segments)), labels
     numbers = engine_numbers(batch, engines)
-    alone = _ridge(batch, x[:, :0], numbers, ratings, priors[:0])
-    votes = np.exp(np.clip(_VOTE_SCALE * alone, -6, 6))
+
+    def levels_by(values: Floats, start: Floats | None = None) -> Floats:
+        return _ridge(batch, x[:, :0], numbers, values, np.zeros(len(engines) + 1) if start is None else start)
+
+    votes = np.exp(np.clip(_VOTE_SCALE * levels_by(ratings, levels_by(judged)), -6, 6))
     alike = batch.per_text(np.ones(len(numbers)))[batch.text_of]
     votes *= (np.bincount(numbers) + 1) / (np.bincount(numbers, alike) + 1)  # copies of an engine share one vote
     leads = _centred_features(batch, x, votes[numbers])
     spreads = leads.std(axis=0)
-    weights, levels = np.split(
-        _ridge(batch, _standardised(batch, leads, spreads), numbers, ratings, priors), [len(priors)]
-    )
+    inputs = _standardised(batch, leads, spreads)
+    start = np.append(priors, levels_by(judged - inputs @ priors))
+    weights, levels = np.split(_ridge(batch, inputs, numbers, ratings, start), [len(priors)])
     return RatingRegression(engines, votes, levels, spreads, weights)
 
 
@@ -116,23 +155,22 @@ def _segment_means(batch: Batch, values: Floats) -> Floats:
 
 def _ridge(batch: Batch, inputs: Floats, numbers: Ints, ratings: Floats, priors: Floats) -> Floats:
     """Weights of the inputs, then engines' levels. Segments have random levels, so a lone rating counts too."""
+    if np.isnan(ratings).all():
+        return priors
     from scipy import sparse
 
     def indicators(places: Ints, width: int) -> sparse.csr_array:
         return sparse.csr_array((np.ones(len(places)), (np.arange(len(places)), places)), shape=(len(places), width))
 
-    rated, engines = np.isfinite(ratings), int(numbers.max()) + 1
+    rated, engines = np.isfinite(ratings), len(priors) - inputs.shape[1]
     y = ratings[rated] - ratings[rated].sum() / max(rated.sum(), 1)
     table = sparse.hstack([sparse.csr_array(inputs[rated]), indicators(numbers[rated], engines), y[:, None]]).tocsr()
     sums = indicators(batch.segment_of[rated], len(batch.segments)).T @ table
     shared = sparse.diags_array(1 / (1 / _SEGMENT_VARIANCE + batch.per_segment(rated * 1.0)))
     products = (table.T @ table - sums.T @ shared @ sums).toarray()
-    penalties = np.repeat([_FEATURE_PENALTY, _ENGINE_PENALTY], [len(priors), engines])
-    pulls = products[:-1, -1] + penalties * np.append(priors, np.zeros(engines))
+    penalties = np.repeat([_FEATURE_PENALTY, _ENGINE_PENALTY], [inputs.shape[1], engines])
+    pulls = products[:-1, -1] + penalties * priors
     return np.asarray(np.linalg.solve(products[:-1, :-1] + np.diag(penalties), pulls), np.float64)
-
-
-_ROUNDS = 5
 
 
 def rating_correlation(segments: Sequence[Segment], scores: Floats) -> float:
@@ -143,14 +181,5 @@ def rating_correlation(segments: Sequence[Segment], scores: Floats) -> float:
     Each fold's scores come from another reranker, with its own opinion of the engines.
     """
     batch, ratings, folds = Batch(segments), Ratings(segments).standard, folds_of([s.source for s in segments])
-    rated = np.isfinite(ratings)
-    owners = batch.segment_of[rated]
-    engines = batch.engine_numbers[rated]
-    engines = engines * FOLDS + folds[owners]
-    shared = np.bincount(owners)[owners] > 1  # a segment's only rating is set against its engine's others
-    x, y = scores[rated], ratings[rated]
-    for _ in range(_ROUNDS):
-        x, y = (values - shared * group_means(owners, values) for values in (x, y))
-        x, y = (values - group_means(engines, values) for values in (x, y))
-    agreement = np.bincount(owners, (x * y).round(9))
-    return float(agreement.sum() / (np.linalg.norm(agreement) + 1e-9))
+    engines = batch.engine_numbers * FOLDS + folds[batch.segment_of]
+    return correlation_beyond_engines(batch.segment_of, engines, scores, ratings)

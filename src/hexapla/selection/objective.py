@@ -9,6 +9,7 @@ import numpy as np
 from hexapla.core.arrays import Floats, Ints, bounds_of, owners_of
 from hexapla.core.languages import LanguagePair
 from hexapla.core.segment import Segment, engines_in
+from hexapla.estimation.judges import Scales, standard_scores
 from hexapla.metrics.base import ratio
 from hexapla.metrics.registry import label_of, make_metric
 from hexapla.selection.ranking import engine_order_scores
@@ -112,15 +113,25 @@ def metric_objective(
 def rating_objective(
     segments: Sequence[Segment], ratings: Floats | None = None, weights: Floats | None = None
 ) -> Objective:
-    """The mean rating over the judged segments. There, a candidate that nobody rated gets its engine's mean."""
-    ratings = Ratings(segments).standard if ratings is None else ratings
+    """The mean rating over the rated segments."""
+    ratings, counted = Ratings(segments).standard if ratings is None else ratings, [bool(s.judgments) for s in segments]
+    return Objective(segments, [_mean("sd of human ratings", segments, ratings, counted)], weights)
+
+
+def judge_objective(segments: Sequence[Segment], judges: Scales, weights: Floats | None = None) -> Objective:
+    """The judges' mean standard score over the segments that they scored."""
+    label, counted = f"sd of {' and '.join(judges)} scores", [segment.is_judged for segment in segments]
+    return Objective(segments, [_mean(label, segments, standard_scores(segments, judges), counted)], weights)
+
+
+def _mean(label: str, segments: Sequence[Segment], ratings: Floats, counted: Sequence[bool]) -> Criterion:
+    """In a segment that counts, a candidate with no rating gets its engine's mean."""
     _, engines = np.unique([str(engine) for segment in segments for engine in segment.engines], return_inverse=True)
     rated = np.isfinite(ratings)
     usual = np.bincount(engines, np.where(rated, ratings, 0)) / (np.bincount(engines, rated) + 1)
-    judged = np.repeat([bool(segment.judgments) for segment in segments], [len(segment.texts) for segment in segments])
+    judged = np.repeat(counted, [len(segment.texts) for segment in segments])
     statistics = np.column_stack([np.where(rated, ratings, usual[engines]) * judged, judged])
-    criterion = Criterion("sd of human ratings", statistics, lambda sums: ratio(sums[..., 0], sums[..., 1]))
-    return Objective(segments, [criterion], weights)
+    return Criterion(label, statistics, lambda sums: ratio(sums[..., 0], sums[..., 1]))
 
 
 def known_gains(objective: Objective) -> Floats:

@@ -106,3 +106,15 @@ def group_means(groups: Ints, values: Floats) -> Floats:
     """For each value, the mean of its group."""
     means: Floats = np.bincount(groups, values)[groups] / np.bincount(groups)[groups]
     return means
+
+
+def correlation_beyond_engines(segments: Ints, engines: Ints, scores: Floats, ratings: Floats) -> float:
+    """In standard errors, with the means of each segment and engine taken out. A rating may be NaN."""
+    rated = np.isfinite(ratings)
+    owners, engines, x, y = segments[rated], engines[rated], scores[rated], ratings[rated]
+    shared = np.bincount(owners)[owners] > 1  # a segment's only rating is set against its engine's others
+    for _ in range(_ROUNDS // 2):
+        x, y = (values - shared * group_means(owners, values) for values in (x, y))
+        x, y = (values - group_means(engines, values) for values in (x, y))
+    agreement = np.bincount(owners, (x * y).round(9))
+    return float(agreement.sum() / (np.linalg.norm(agreement) + 1e-9))

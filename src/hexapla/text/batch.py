@@ -6,12 +6,14 @@ from itertools import chain
 
 import numpy as np
 
-from hexapla.core.arrays import Bools, Floats, Ints, bounds_of, owners_of
+from hexapla.core.arrays import Bools, Floats, Ints, Keys, bounds_of, owners_of
+from hexapla.core.kernels import kernel
 from hexapla.core.segment import Segment
-from hexapla.text.ngrams import NgramTable, ngram_table
+from hexapla.text.ngrams import NgramTable, extend_key, ngram_table
 from hexapla.text.tokens import CHARACTERS, WORDS, Tokens
 
 WORD_ORDERS, CHARACTER_ORDERS = 4, 6  # as in BLEU and chrF
+TRIGRAM_ORDERS = 2  # so 3- and 4-grams; chrF's other orders tell nothing more
 
 
 class Batch:
@@ -67,6 +69,13 @@ class Batch:
         return ngram_table(self.characters, self.group_bounds, CHARACTER_ORDERS, self.is_source)
 
     @cached_property
+    def trigram_table(self) -> NgramTable:
+        """Of characters. A trigram starts at every character, as a word n-gram does at every token."""
+        characters, keys = self.characters, np.zeros_like(self.characters.keys)
+        _join(characters.keys, characters.bounds, 3, keys)
+        return ngram_table(characters._replace(keys=keys), self.group_bounds, TRIGRAM_ORDERS, self.is_source)
+
+    @cached_property
     def is_source(self) -> Bools:
         return np.equal(np.arange(len(self.texts)), self.source_at[self.group_of])
 
@@ -81,3 +90,13 @@ class Batch:
     def per_segment(self, candidate_values: Floats) -> Floats:
         """For each segment, the sum over its candidates."""
         return np.bincount(self.segment_of, candidate_values, len(self.segments)).astype(np.float64)
+
+
+@kernel
+def _join(characters: Keys, bounds: Ints, length: int, trigrams: Keys) -> None:
+    for text in range(len(bounds) - 1):
+        for at in range(bounds[text], bounds[text + 1]):
+            key = np.uint64(0)
+            for step in range(at, min(at + length, bounds[text + 1])):
+                key = extend_key(key, characters[step])
+            trigrams[at] = key

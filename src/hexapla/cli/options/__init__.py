@@ -47,6 +47,9 @@ def gathered(argument: str, build: Callable[..., object], *options: Decorator) -
 encoding = named("--encoding", default="utf-8", help="The encoding of text files that have no byte-order mark.")
 engines = names("--engines", help="Use only these engines, or these columns of a table.")
 fuse = flag("--fuse", help="Splice spans of several candidates together, where that looks better.")
+prefer = click.option(
+    "--prefer", metavar="ENGINE", help="Keep to this engine, unless the evidence against it is strong."
+)
 explain = file("--explain", type=Output("json"), help="Write the reasons for each choice, as JSON Lines.")
 language = click.option("--lang", metavar="PAIR", help="The language pair, such as en-de or en-GB:pt-BR.")
 references = files("--reference", "-r", "references", help="A reference translation; may be repeated.")

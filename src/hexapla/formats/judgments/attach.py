@@ -10,7 +10,7 @@ from hexapla.core.languages import LanguagePair
 from hexapla.core.segment import ErrorSpan, Judgment, Segment
 from hexapla.formats.corpus import Corpus
 from hexapla.formats.folder import name_files
-from hexapla.formats.judgments.reading import LabelFile, Labels
+from hexapla.formats.judgments.reading import LabelFile, LabelRows
 from hexapla.formats.judgments.scores import read_scores
 
 
@@ -43,7 +43,7 @@ def with_labels(
     return replace(corpus, segments=segments, files=(*corpus.files, *judgments, *scores))
 
 
-def _judgments(files: Mapping[Path, Labels]) -> dict[int, list[Judgment]]:
+def _judgments(files: Mapping[Path, LabelRows]) -> dict[int, list[Judgment]]:
     """By segment. The names of several files keep their screens and their nameless raters apart."""
     named = name_files([path for path, labels in files.items() if labels.judgments])
     by_segment = defaultdict(list)
@@ -56,7 +56,7 @@ def _judgments(files: Mapping[Path, Labels]) -> dict[int, list[Judgment]]:
     return by_segment
 
 
-def _errors(files: Mapping[Path, Labels]) -> dict[int, list[ErrorSpan]]:
+def _errors(files: Mapping[Path, LabelRows]) -> dict[int, list[ErrorSpan]]:
     by_segment = defaultdict(list)
     for labels in files.values():
         for row in labels.errors:

@@ -12,7 +12,7 @@ from hexapla.formats.lines import suffix_of
 from hexapla.formats.tables import read_table
 
 
-class Labels(NamedTuple):
+class LabelRows(NamedTuple):
     """One file's rows, under a corpus's names and numbers."""
 
     judgments: list[JudgmentRow]
@@ -34,12 +34,12 @@ class LabelFile:
         plain = columns and native.is_score_table(columns) and not columns.has("severity")
         return columns if plain else None
 
-    def labels(self, corpus: Corpus, language: LanguagePair | None) -> Labels:
+    def labels(self, corpus: Corpus, language: LanguagePair | None) -> LabelRows:
         columns = self._columns
         if columns and spans.is_span_table(columns) and not (mqm.is_mqm(columns.table) and columns.has("target")):
-            return Labels([], joined_errors(corpus, self.path, list(spans.read_spans(columns))))
+            return LabelRows([], joined_errors(corpus, self.path, list(spans.read_spans(columns))))
         rows = joined_judgments(corpus, self.path, self._judgments(language), self._encoding)
-        return Labels(rows, [ErrorRow(row.line, row.segment, error) for row in rows for error in row.errors])
+        return LabelRows(rows, [ErrorRow(row.line, row.segment, error) for row in rows for error in row.errors])
 
     def _judgments(self, language: LanguagePair | None) -> list[JudgmentRow]:
         if not (columns := self._columns):

@@ -13,7 +13,7 @@ from hexapla.core.feedback import Feedback
 from hexapla.core.languages import LanguagePair, as_pair, check_trained_for
 from hexapla.core.limits import check_segment
 from hexapla.core.segment import Segment, engines_in
-from hexapla.model.decision import untrained_model
+from hexapla.estimation.labels import with_corrections_as_marks
 from hexapla.model.fitting import FittedReranker, Labels
 from hexapla.model.learning.changes import follow_engines, missing
 from hexapla.model.learning.replay import (
@@ -28,7 +28,8 @@ from hexapla.model.learning.replay import (
 )
 from hexapla.model.learning.trial import Trial, trial_of
 from hexapla.model.model import Model
-from hexapla.model.training import fit_model
+from hexapla.model.training import calibrated, fit_model
+from hexapla.model.untrained import untrained_model
 from hexapla.routing.policy_training import check_prices
 from hexapla.selection.consensus.votes import voters_in
 
@@ -116,8 +117,12 @@ def _retrain(base: Model, buffer: ReplayBuffer, ensemble: Sequence[Model]) -> tu
     segments, fit = [segment for segment, _ in useful], None
     if segments:
         settings, weights = buffer.settings.for_engines(voters_in(segments)), np.array([weight for _, weight in useful])
-        # A few reviews name a best engine by chance, so the consensus decides until a scorer can start from it.
-        fit = fit_model(segments, base.language, settings, weights, may_fall_back=not Labels.of(segments).by_ratings)
+        # A few reviews name a best engine by chance, so they only correct the shipped weights.
+        fit = fit_model(segments, base.language, settings, weights, may_fall_back=Labels.of(segments).aim != "ratings")
+        if any(entry.reviewed and entry.segment.references for entry in buffer.entries):
+            reviews = with_corrections_as_marks([entry.evidence() for entry in buffer.entries if entry.reviewed])
+            corpora = [entry.evidence() for entry in buffer.entries if not entry.reviewed]
+            fit = fit._replace(model=calibrated(fit.model, [*corpora, *reviews]))
     model = _with_ensemble(fit.model if fit else replace(untrained_model(), language=base.language), ensemble)
     return replace(model, replay_buffer=replace(buffer, entries=newest(buffer.entries)).packed()), fit
 

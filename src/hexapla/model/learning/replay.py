@@ -3,13 +3,14 @@
 import zlib
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from math import isnan, nan
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hexapla.core.feedback import Feedback
 from hexapla.core.sampling import DATASTORE_SAMPLE, sample_of
-from hexapla.core.segment import Segment, engines_in
+from hexapla.core.segment import ErrorSpan, Judgment, Segment, engines_in
 from hexapla.model.file import pack, unpack
 from hexapla.model.settings import TrainingSettings
 
@@ -24,11 +25,14 @@ class ReplayEntry(Struct, frozen=True, array_like=True):
     outdated: tuple[str, ...] = ()  # the engines that have changed since
 
     def evidence(self) -> Segment:
-        """What people thought of an engine before it changed says little of it now."""
+        """What people and judges thought of an engine before it changed says little of it now."""
         if not self.outdated:
             return self.segment
         judgments = tuple(one for one in self.segment.judgments if one.engine not in self.outdated)
-        return self.segment._replace(judgments=judgments)
+        errors = tuple(one for one in self.segment.errors if one.engine not in self.outdated)
+        pairs = {name: zip(self.segment.engines, row, strict=True) for name, row in (self.segment.scores or {}).items()}
+        scores = {name: tuple(nan if by in self.outdated else x for by, x in own) for name, own in pairs.items()}
+        return self.segment._replace(judgments=judgments, errors=errors, scores=scores or None)
 
     def updated(self, new: Segment) -> "ReplayEntry":
         """It regains its full weight once every engine that has changed has translated it again."""
@@ -54,8 +58,13 @@ class ReplayBuffer(Struct, frozen=True, rename={"settings": "recipe", "entries":
 
     def packed(self) -> bytes:
         """Without the segments' documents and contexts, which training does not read."""
-        stored = [replace(entry, segment=entry.segment[:_STORED_FIELDS]) for entry in self.entries]
+        stored = [replace(entry, segment=_stored(entry.segment)) for entry in self.entries]
         return zlib.compress(pack(replace(self, entries=stored)), 1)
+
+
+def _stored(segment: Segment) -> tuple[object, ...]:
+    taught: tuple[Any, ...] = segment[:_STORED_FIELDS]
+    return Segment(*taught)._replace(errors=segment.errors) if segment.errors else taught
 
 
 def sampled(segments: Iterable[Segment]) -> list[Segment]:
@@ -142,15 +151,19 @@ def _merged(old: Segment, new: Segment) -> Segment:
     if None in (*old.engines, *new.engines):
         return new
     rest = old.only([name for name in map(str, old.engines) if name not in new.engines])
-    standing = (one for one in old.judgments if new.text_of(one.engine) in (None, old.text_of(one.engine)))
+
+    def stands(said: Judgment | ErrorSpan) -> bool:
+        return new.text_of(said.engine) in (None, old.text_of(said.engine))
+
     scores = {name: _scores(new, name) + _scores(rest, name) for name in {*(new.scores or ()), *(rest.scores or ())}}
     return Segment(
         new.source,
         new.texts + rest.texts,
         new.engines + rest.engines,
         tuple(dict.fromkeys(new.references + old.references)),
-        judgments=tuple(dict.fromkeys([*standing, *new.judgments])),
+        judgments=tuple(dict.fromkeys([*filter(stands, old.judgments), *new.judgments])),
         scores=scores or None,
+        errors=tuple(dict.fromkeys([*filter(stands, old.errors), *new.errors])),
     )
 
 
@@ -163,4 +176,5 @@ def _content(entry: ReplayEntry) -> Hashable:
     one = entry.segment
     rows = (one.scores or {}).items()
     scores = ((name, *pair) for name, row in rows for pair in zip(one.engines, row, strict=True) if not isnan(pair[1]))
-    return tuple(map(frozenset, (zip(one.engines, one.texts, strict=True), one.references, one.judgments, scores)))
+    texts = zip(one.engines, one.texts, strict=True)
+    return tuple(map(frozenset, (texts, one.references, one.judgments, one.errors, scores)))

@@ -18,7 +18,7 @@ from hexapla.model.fitting import FittedReranker
 from hexapla.model.forecast import FEWEST_SEGMENTS
 from hexapla.model.learning.replay import ReplayBuffer
 from hexapla.model.model import Model, fingerprints_of
-from hexapla.selection.objective import Objective, metric_objective, rating_objective
+from hexapla.selection.objective import Objective, rating_objective
 from hexapla.selection.ranking import pick
 from hexapla.selection.ratings import Ratings
 from hexapla.text.batch import Batch
@@ -47,21 +47,23 @@ class Trial(NamedTuple):
 
 
 def trial_of(new: Model, fit: FittedReranker, old: Model, buffer: ReplayBuffer) -> Trial:
-    """By human ratings if the new version aims at those, and else by its metrics. `fit` is the new version's."""
-    new, old = replace(new, router=None), replace(old, router=None)  # a router has no out-of-fold answers
+    """By what the new version aims at. `fit` is the new version's."""
+    new, old = (replace(one, router=None, judges={}) for one in (new, old))  # neither has out-of-fold answers
     segments, newcomers = fit.objective.segments, _newcomers(new, old)
     marks = fingerprints_of(segments)
-    usable = np.array([bool(one.judgments if fit.labels.by_ratings else one.references) for one in segments])
+    usable = np.array([fit.labels.counts(one) for one in segments])
     for member in newcomers:
         usable &= ~np.isin(marks, member.fingerprints)
     learned = np.isin(marks, old.fingerprints)
     unseen = np.flatnonzero(usable & ~learned)[-_MOST_NEW:]
     fresh = [segments[at] for at in unseen]
-    trial = _compare(fresh, [_out_of_fold(new, fit, unseen), list(choose_all(fresh, old))], fit, buffer, _CLEAR_LOSS)
+    trial = _compare(
+        fresh, [_out_of_fold(new, fit, unseen), list(choose_all(fresh, old, estimate=False))], fit, buffer, _CLEAR_LOSS
+    )
     if not trial.passed or (trial.margin >= _CLEAR_GAIN and trial.segments >= FEWEST_SEGMENTS):
         return trial
     known = [segments[at] for at in np.flatnonzero(usable & learned & (fit.objective.weights == 1))[-_MOST_OLD:]]
-    picks = [list(choose_all(known, _without_sources(model, known))) for model in (new, old)]
+    picks = [list(choose_all(known, _without_sources(model, known), estimate=False)) for model in (new, old)]
     # A model that is to vote must show that it does no harm.
     older = _compare(known, picks, fit, buffer, 0 if newcomers else _CLEAR_OLD_LOSS)._replace(older=True)
     if newcomers and not (trial.gains or older.gains):
@@ -88,8 +90,8 @@ def _compare(
 ) -> Trial:
     if len(segments) < FEWEST_TO_TEST:
         return Trial(len(segments), {})
-    language, metrics = fit.model.language, buffer.settings.metrics
-    objective = _rated(segments, buffer) if fit.labels.by_ratings else metric_objective(segments, language, metrics)
+    rated = _rated(segments, buffer) if fit.labels.aim == "ratings" else None
+    objective = rated or fit.labels.objective(segments, fit.model, buffer.settings.metrics)
     picks = [objective.bounds[:-1] + np.array([choice.place for choice in own], np.int64) for own in choices]
     ours, theirs = (objective.statistics[own].sum(0) for own in picks)
     scores = zip(objective.criteria, objective.scores(ours), objective.scores(theirs), strict=True)

@@ -1,7 +1,7 @@
 """Fitting all of the consensus but its networks: vote weights, the datastore and the utility weights.
 
-Without references there are only votes, weighted by what the outputs themselves show of each engine. With them, each
-pass lays the blocks out anew, as holding all their n-gram tables would take 50 times the memory of their text.
+Without references there are only votes, of which an engine and its copies share one. With them, each pass lays the
+blocks out anew, as holding all their n-gram tables would take 50 times the memory of their text.
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ from hexapla.selection.consensus.datastore import (
 )
 from hexapla.selection.consensus.index import index_sources
 from hexapla.selection.consensus.scorer import CHARACTER_COUNT, WORD_COUNT, Consensus, UtilityWeights, match_counts
-from hexapla.selection.consensus.votes import Voters, Votes, count_votes, ngram_levels, voters_in
+from hexapla.selection.consensus.votes import Voters, count_votes, ngram_levels, voters_in
 from hexapla.selection.objective import Objective
 from hexapla.text.batch import WORD_ORDERS, Batch
 from hexapla.text.language_model import LanguageModel, train_language_model
@@ -136,10 +136,6 @@ def tune_word_penalty(
     return replace(utility, splice_penalty=float(np.clip(penalty, *_SPLICE_PENALTIES) - penalty) * unit)
 
 
-# Usual spreads among engines, and what one spread adds to the logarithm of an engine's weight.
-_KNOWN_SPREAD, _LENGTH_SPREAD, _PRIOR_SCALE = 0.05, 0.012, 0.3
-_MOST_SPREADS = 3
-_SHRINKAGE = 50  # with this many segments, the signs count half
 MOST_COMPARED = 100  # engines: finding copies among them takes time for each pair
 
 
@@ -149,38 +145,10 @@ def untrained_consensus(segments: Sequence[Segment]) -> Consensus:
         return Consensus(Voters(names, *np.zeros((2, 1, 1))), _default_weights(5))
     uncompared = Voters(names, np.zeros((0, 0)), np.zeros((0, 0)), np.ones(len(names)))
     voters = count_votes(batch, names) if len(names) <= MOST_COMPARED else uncompared
-    signs = _quality_signs(batch, voters.votes(batch), len(names)) * len(segments) / (len(segments) + _SHRINKAGE)
     word_length = (len(batch.characters.keys) + 5) / (len(batch.words.keys) + 1)
-    return Consensus(replace(voters, priors=np.exp(_PRIOR_SCALE * signs).round(6)), _default_weights(word_length))
+    return Consensus(replace(voters, priors=np.ones(len(names))), _default_weights(word_length))
 
 
 def _default_weights(word_length: float) -> UtilityWeights:
     """A word earns 1 when all agree on it, and costs nearly half of that."""
     return UtilityWeights((0.15,) * 4, (0.2 / word_length,) * 2, 0.45, 0.0, 0.0, 1.0)
-
-
-def _quality_signs(batch: Batch, votes: Votes, count: int) -> Floats:
-    """Agreement favours the mediocre. Two signs tell a good engine that stands alone from a bad one.
-
-    Its lone words are ones that other engines use elsewhere, not misspellings or leftovers. And it is a little
-    longer than the rest, as it leaves less out; much longer is padding.
-    """
-    table, characters = batch.word_table, batch.characters.counts()[batch.text_of].astype(np.float64)
-    is_candidate = batch.per_text(votes.uniform) > 0
-    lone = (table.spread(is_candidate) == 1) & (table.spread(batch.per_text(votes.uniform)) <= 0.5)
-    _, ngrams = np.unique(table.keys, return_inverse=True)
-    shared_somewhere = np.bincount(ngrams, ~lone & (table.spread(is_candidate) > 0))[ngrams] > 0
-    usual = np.array([np.median(np.unique(own)) if len(own) else 0 for own in np.split(characters, batch.bounds[1:-1])])
-    stretch = np.log((characters + 5) / (usual[batch.segment_of] + 5))
-    counted = (np.abs(stretch) < 0.25) & (votes.voters >= 0)  # a broken candidate says nothing of style
-
-    def mean(values: Floats, weights: Floats, spread: float) -> Floats:
-        sums, totals = (np.bincount(votes.voters[counted], x[counted], count) for x in (values, weights))
-        means = sums / (totals + 1e-9)
-        return np.asarray((means - np.median(np.unique(means.round(9)))) / spread)
-
-    lone_known, lone_words = (table.collect(x)[batch.text_of, 0] for x in (lone & shared_somewhere, lone))
-    known = mean(lone_known, lone_words, _KNOWN_SPREAD)
-    length = mean(stretch * characters, characters, _LENGTH_SPREAD)
-    length = np.minimum(length, 3 * _MOST_SPREADS - 2 * length)
-    return np.asarray(np.clip([known, length], -_MOST_SPREADS, _MOST_SPREADS).sum(0))

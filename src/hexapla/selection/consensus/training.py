@@ -92,7 +92,7 @@ def _fit_blocks(segments: Sequence[Segment], objective: Objective, blocks: Ints)
 def _datastore_blocks(segments: Sequence[Segment], blocks: Ints) -> dict[int, list[int]]:
     """By block, the places of the segments to learn from."""
     distinct, places = distinct_pairs(segments), defaultdict(list)
-    for drawn in sample_of((segments[at]._replace(judgments=()) for at in distinct), DATASTORE_SAMPLE):
+    for drawn in sample_of((segments[at]._replace(judgments=(), scores=None) for at in distinct), DATASTORE_SAMPLE):
         places[int(blocks[distinct[drawn]])].append(distinct[drawn])
     return dict(sorted(places.items()))
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from hexapla.core.arrays import Bools, Floats, Ints, Keys
+from hexapla.core.arrays import Bools, Floats, Ints
 from hexapla.core.kernels import kernel
 from hexapla.core.segment import Segment
 from hexapla.text.batch import Batch
-from hexapla.text.ngrams import NgramTable, extend_key, ngram_table
+from hexapla.text.ngrams import NgramTable
 
 EngineNames = tuple[str | None, ...]
 _FLOOR = 0.02  # of the votes, shared by all: an engine that adds nothing to the others can still break their tie
@@ -150,9 +150,6 @@ def _non_negative_least_squares(overlap: Floats, matches: Floats, weights: Float
                 matches[other] -= step * overlap[other, voter]
 
 
-_TRIGRAM, TRIGRAM_ORDERS = 3, 2  # so 3- and 4-grams; chrF's other orders tell nothing more
-
-
 class NgramLevel(NamedTuple):
     """An n-gram table, and some values for each of its rows."""
 
@@ -168,20 +165,6 @@ class NgramLevel(NamedTuple):
 
 
 def ngram_levels(batch: Batch, votes: Votes) -> list[NgramLevel]:
-    """A trigram starts at every character, as a word n-gram does at every token."""
-    characters, keys = batch.characters, np.zeros_like(batch.characters.keys)
-    _join(characters.keys, characters.bounds, _TRIGRAM, keys)
-    trigrams = ngram_table(characters._replace(keys=keys), batch.group_bounds, TRIGRAM_ORDERS, batch.is_source)
-    tables = batch.word_table, trigrams
+    tables = batch.word_table, batch.trigram_table
     weighted, uniform = batch.per_text(votes.weighted), batch.per_text(votes.uniform)
     return [NgramLevel(t, t.row_orders(), t.row_groups(), t.spread(weighted), t.spread(uniform)) for t in tables]
-
-
-@kernel
-def _join(characters: Keys, bounds: Ints, length: int, trigrams: Keys) -> None:
-    for text in range(len(bounds) - 1):
-        for at in range(bounds[text], bounds[text + 1]):
-            key = np.uint64(0)
-            for step in range(at, min(at + length, bounds[text + 1])):
-                key = extend_key(key, characters[step])
-            trigrams[at] = key

@@ -14,9 +14,10 @@ from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair
 from hexapla.core.sampling import folds_of
 from hexapla.core.segment import Segment
+from hexapla.estimation.judges import judges_in, scores_of
 from hexapla.metrics.base import Metric
 from hexapla.metrics.registry import METRICS, make_metric
-from hexapla.selection.features import FeatureExtractor, fit_extractor, score_names, user_scores
+from hexapla.selection.features import FeatureExtractor, fit_extractor
 from hexapla.selection.ratings import Ratings
 from hexapla.selection.surface import Features
 from hexapla.selection.tournament.classifier import LabelledPairs, TournamentSettings
@@ -42,7 +43,7 @@ class Cascade:
         self._batch, self._language = batch, language
         self._statistics = cache(self._count)
         self._referenced: Bools = np.array([bool(segment.references) for segment in batch.segments])[batch.segment_of]
-        self._own = score_names(batch)
+        self._own = judges_in(batch.segments)
         self.metric_steps = [*(step != HUMAN and step not in self._own for step in steps), False]
         self._comparators = [*map(self._comparator, steps), _by_value(self._preference(prefer))]
 
@@ -60,7 +61,7 @@ class Cascade:
         if step == HUMAN:
             return Ratings(self._batch.segments).margins
         if step in own:
-            return _by_value(user_scores(self._batch, step))
+            return _by_value(scores_of(self._batch.segments, step))
         if name not in METRICS:
             choices = f"{', '.join([HUMAN, *own, *METRICS])}, or a metric after {_CORPUS}"
             raise InputError(f"The cascade has no step '{step}'; choose from {choices}, or give --scores {step}.tsv")
