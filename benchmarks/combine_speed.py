@@ -35,9 +35,13 @@ def measure(corpus, scratch):
     peers = {
         name: seconds([sys.executable, "-c", PEER, large, name], 1) for name in ("aggregate_chrf", "pairwise_chrf")
     }
+    engine = min(large.glob("engines/*")).stem
     for job, command, peer in [
         ("combine, 20,000 segments", [*combine, large], "aggregate_chrf"),
         ("combine with no model", [*HEXAPLA, "combine", large], "aggregate_chrf"),
+        ("check with no model", [*HEXAPLA, "check", large, "--engine", engine], "aggregate_chrf"),
+        ("check", [*HEXAPLA, "check", large, "--engine", engine, "--model", scratch / "model"], "aggregate_chrf"),
+        ("combine --explain", [*combine, large, "--explain", scratch / "why.jsonl"], "aggregate_chrf"),
         ("combine --budget 3", [*combine, large, "--budget", 3], "aggregate_chrf"),
         ("combine --fuse", [*combine, large, "--fuse"], "pairwise_chrf"),
         ("combine by tournament", [*HEXAPLA, "combine", "--model", scratch / "pairs", large], "pairwise_chrf"),

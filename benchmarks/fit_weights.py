@@ -37,7 +37,7 @@ CREDIT = (
     "al. (2021) and Zouhar et al. (2024), and to the scores of participants in the WMT23 metrics task."
 )
 RISK = ("doubt", "strong doubt", "missing share", "shorter", "few peers")
-QUALITY = ("doubt", "strong doubt", "mean doubt", "missing share", "shorter", "few peers")
+QUALITY = ("strong doubt a word", "mean doubt", "missing share", "shorter", "few peers")  # none grows with length
 PRIOR = ("missing", "strong doubt", "mean doubt", "shorter", "longer", "capitals", "lone share", "bigram votes")
 SCALES = {"mqm": ["gemba"], "metricx": ["metricx"], "comet": ["xcomet", "cometkiwi"]}
 WORD_PENALTY, TEXT_PENALTY, PRIOR_PENALTY = 0.04, 0.003, 0.001

@@ -76,11 +76,12 @@ def test_references_come_first_and_other_units_fill_up_the_sample():
 
 def test_a_judge_teaches_which_engine_to_trust_and_a_second_run_is_free():
     configure("price = 10")
-    assert run(f"{TRAIN} --judge-sample 40").exit_code == 0
+    train = TRAIN.replace("en-de", "en-tlh")  # made-up words can look like any language that the guard knows
+    assert run(f"{train} --judge-sample 40").exit_code == 0
     assert (len(asked()), len(set(asked()))) == (80, 40)
     assert load_model("model").engines == ("sound", "careless")
-    assert run(f"{TRAIN} --judge-sample 40 --dry-run").stdout.split()[-6:] == ["total", "0", "200", "0", "0", "0.00"]
-    done = run("translate in.txt --lang en-de --model model --no-judges")
+    assert run(f"{train} --judge-sample 40 --dry-run").stdout.split()[-6:] == ["total", "0", "200", "0", "0", "0.00"]
+    done = run("translate in.txt --model model --no-judges")
     assert (len(done.stdout.splitlines()), BAD in done.stdout, len(asked())) == (60, False, 80)
 
 

@@ -144,7 +144,10 @@ def test_reviews_of_another_pair_are_refused():
 
 
 def test_a_few_reviews_do_not_hand_everything_to_one_engine():
-    model = learn(None, (), "en-de", reviews=Feedback(preferring("d", noisy_corpus(12, RATES)))).model
+    reviews = {}
+    for engine, segment in zip("dddddaaabbcc", noisy_corpus(12, RATES), strict=True):  # the worst leads by chance
+        reviews |= preferring(engine, [segment], len(reviews) + 1)
+    model = learn(None, (), "en-de", reviews=Feedback(reviews)).model
     test = noisy_corpus(100, RATES, seed=10)
     assert errors(model, test) < errors(model, [segment.only("a") for segment in test])
 

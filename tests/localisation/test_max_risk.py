@@ -150,7 +150,7 @@ def test_by_default_all_stay_marked_and_get_no_new_note(tmp_path, name):
 
 
 def test_an_unknown_risk_or_a_flag_stays_marked_under_any_limit(tmp_path):
-    output, report, _ = translated(tmp_path / "a.po", FILES["a.po"], options=Options(max_risk=1))
+    output, report, _ = translated(tmp_path / "a.po", FILES["a.po"], {"a": ENGINES["a"]}, options=Options(max_risk=1))
     assert (report.unmarked, report.unknown_risk, output.read_text().count("error: unknown")) == (0, 2, 2)
     flagging = Options(max_risk=1, guards=[lambda source, text: "style"])
     assert translated(tmp_path / "b.po", FILES["a.po"], ENGINES, options=flagging)[1].unmarked == 0

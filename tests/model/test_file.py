@@ -25,7 +25,7 @@ def refusal(path, data):
 
 
 def test_a_newer_format_is_refused(saved, tmp_path):
-    assert "upgrade hexapla" in refusal(tmp_path / "m", saved.read_bytes().replace(b"model 1 ", b"model 99 ", 1))
+    assert "upgrade hexapla" in refusal(tmp_path / "m", saved.read_bytes().replace(b"model 2 ", b"model 99 ", 1))
 
 
 @pytest.mark.parametrize("data", [b"", b"hello\n", b"\x80\x04pickle"])

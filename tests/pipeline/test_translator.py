@@ -60,7 +60,7 @@ def test_every_text_gets_its_own_answer(tmp_path_factory, texts, batch):
 @pytest.mark.parametrize("small_pieces", [False, True])
 def test_the_choice_is_the_one_that_combine_makes(tmp_path, monkeypatch, small_pieces):
     if small_pieces:
-        monkeypatch.setattr("hexapla.model.decision.PREFIX_CHARACTERS", 30_000)
+        monkeypatch.setattr("hexapla.model.untrained.PREFIX_CHARACTERS", 30_000)
         monkeypatch.setattr("hexapla.pipeline.translator.PIECE_CHARACTERS", 30_000)
 
     def erring(turn):

@@ -185,7 +185,7 @@ def test_reviewers_share_the_work_and_then_give_second_opinions(tmp_path):
     with client_of(three_engines(tmp_path)) as client:
         translate(client, "A long sentence on which the engines mostly agree", "Hi")
         first, second = card_for(client, "a"), card_for(client, "b")
-        assert (first["text"], second["text"][:6]) == ("Hi", "A long")
+        assert {first["text"][:6], second["text"][:6]} == {"Hi", "A long"}
         assert card_for(client, "a", skipped=[first["key"], second["key"]]) is None
         give(client, first["text"], reviewer="a", correction="Hallo")
         give(client, second["text"], reviewer="b", correction="Lang")

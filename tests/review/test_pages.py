@@ -15,7 +15,7 @@ from hexapla.store.cases import CaseStore, DailyCount, today
 from hexapla.store.reviews import FeedbackStore, read_feedback
 
 # ruff: noqa: F811
-SOURCES = ("Hi", "Good morning", "A long sentence on which the engines mostly agree")
+SOURCES = ("A long sentence on which the engines mostly agree", "Hi", "Good morning")  # as their hashes order them
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_picking_ranking_marking_and_correcting_by_keyboard(page, client, config
     received = []
     page.on("requestfinished", lambda request: received.append(request))
     sign_in(page, client.base_url)
-    expect(page.locator("#source")).to_have_text("Hi")
+    expect(page.locator("#source")).to_have_text(SOURCES[0])
     first = shown(page)
     assert page.locator(".candidate mark").all_text_contents() == [text.split()[0] for text in first[1:]]
     press(page, "e", "b")  # there is no fifth candidate
@@ -97,7 +97,7 @@ def test_undo_takes_back_skips_and_reviews_even_after_a_reload(page, client, con
     assert translate(client, SOURCES[1])[0]["text"] != "Guten Morgen"
     assert set(stored(config)[0].screens()[0].values()) == {1}
     press(page, "Escape", "u")
-    expect(page.locator("#source")).to_have_text("Hi")
+    expect(page.locator("#source")).to_have_text(SOURCES[0])
     assert stored(config) == []
 
 

@@ -5,16 +5,16 @@ from contextlib import closing
 import pytest
 from support.command import hexapla
 from support.files import corpus_folder
-from support.review import ENGINES, PAIR, case, preferring
+from support.review import PAIR, case, preferring
 
 from hexapla.core.errors import InputError
 from hexapla.core.feedback import Case, Feedback, Review, Verdict
 from hexapla.core.languages import canonical_pair, parse_pair
-from hexapla.core.segment import Choice, Judgment, Segment
+from hexapla.core.segment import Judgment, Segment
 from hexapla.formats.opening import read_corpus
 from hexapla.selection.ratings import Ratings
 from hexapla.store import cases as feedback_cases
-from hexapla.store.cases import CaseStore, review_priority
+from hexapla.store.cases import CaseStore
 from hexapla.store.corrections import Corrections
 from hexapla.store.database import erase
 from hexapla.store.export import write_feedback, write_segments
@@ -148,18 +148,6 @@ def test_old_traffic_makes_room_but_reviews_stay(store, folder, monkeypatch, lim
 def test_a_corpus_under_review_is_not_written_to_disk(store, folder):
     assert CaseStore(store, [case("Confidential")]).next("en-de", []).source == "Confidential"
     assert not any(b"Confidential" in path.read_bytes() for path in folder.iterdir())
-
-
-def test_real_disagreement_comes_before_a_comma_and_agreement_last():
-    rows = [
-        ("Das Haus ist rot",) * 2,
-        ("Ja, das Haus ist rot", "Ja das Haus ist rot"),
-        ("Das Haus ist rot", "Rotes Heim"),
-    ]
-    segments = [Segment("The house is red", texts, ENGINES[:2]) for texts in rows]
-    choices = [Choice(texts[0], ENGINES[0], 1, ENGINES[:2], (1.0, 0.9)) for texts in rows]
-    agreed, comma, disputed = (review_priority(Case.of(PAIR, *both)) for both in zip(segments, choices, strict=True))
-    assert 0 == agreed < comma < disputed
 
 
 @pytest.mark.parametrize("name", ["j.tsv", "j.csv", "j.xlsx", "j.jsonl"])

@@ -39,6 +39,13 @@ def test_choices_are_the_same(address, options):
     assert list(combine(many(), example_model(), scheduler=address, **options)) == expected
 
 
+def test_check_writes_the_same_lines(address):
+    here, there = (
+        hexapla("check", EXAMPLE, "--engine", "apertium", *place) for place in ([], ["--scheduler", address])
+    )
+    assert (here.stdout, len(here.stdout.splitlines())) == (there.stdout, len(example()))
+
+
 def test_a_worker_that_dies_in_a_chunk_changes_nothing(address, tmp_path):
     with workers(address, 1) as [doomed]:
         victim, mark = doomed.pid, tmp_path / "died"

@@ -58,7 +58,7 @@ def test_a_sound_candidate_beats_broken_ones_that_agree(decide, source, bad, goo
 
 @pytest.mark.parametrize("source", ["4711", "https://example.com/help", ""])
 def test_some_sources_may_stay(decide, source):
-    assert decide(source, source, "etwas anderes")[::5] == (source, ())
+    assert decide(source, source, "etwas anderes")[:6:5] == (source, ())
 
 
 def test_with_no_sound_candidate_the_least_bad_is_flagged(decide):

@@ -44,11 +44,8 @@ def check(
 
     In a corpus, the other engines' texts are the second opinions. For a translated file, the live engines give them.
     """
-    from hexapla.formats.lines import suffix_of
-    from hexapla.localisation.registry import is_bilingual
-
     trained = hexapla.load_model(model) if model else None
-    if config or any(is_bilingual(path) and suffix_of(path) != ".xml" for path in corpus.paths):  # or a WMT test set
+    if config or corpus.memories:
         if engine or scheduler or corpus.source or corpus.scores or len(corpus.paths) > 1:
             raise InputError("Check one translated file at a time, without --engine, --source, --scores or --scheduler")
         given = hexapla.Options(trained, engines=corpus.engines, judges=not no_judges)

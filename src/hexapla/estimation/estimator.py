@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from hexapla.core.arrays import Floats, Ints
+from hexapla.core.arrays import Floats, Ints, owners_of
 from hexapla.core.segment import Choice, Segment
 from hexapla.estimation.judges import FEWEST_SCORES, Scales, by_text, standard_scores
 from hexapla.estimation.texts import Evidence, Features, evidence_of
@@ -82,22 +83,25 @@ def _with_estimate(segment: Segment, choice: Choice, quality: float, risk: float
         return choice._replace(quality=0.0, risk=1.0, errors=((0, len(choice.text)),) if choice.text.strip() else ())
     if not segment.source.strip() and not choice.flags:
         return choice._replace(quality=100.0, risk=0.0, errors=())
-    if np.isnan(risk):
+    if isnan(risk):
         return choice._replace(quality=None, risk=None, errors=())
     if choice.flags:
         quality, risk = quality * (1 - _FLAGGED_RISK), max(risk, _FLAGGED_RISK)
     marked = [(e.start, e.end) for e in segment.errors if e.judge and segment.text_of(e.engine) == choice.text]
-    errors = _joined(choice.text, sorted([*doubtful, *marked]))
+    errors = _joined(choice.text, sorted([*doubtful, *marked])) if marked else doubtful
     return choice._replace(quality=round(quality, 2), risk=round(risk, 4), errors=errors)
 
 
 def _doubtful_spans(batch: Batch, signals: Signals) -> Iterator[Spans]:
+    """For each text, its runs of doubtful words."""
     words, (tokens, bounds, _) = batch.words, signals.evidence.words
-    marked = np.flatnonzero((signals.evidence.doubts > DOUBTFUL) & np.repeat(signals.has_peers, np.diff(bounds)))
-    origins = words.text_bounds[np.searchsorted(words.bounds, tokens[marked], "right") - 1]
-    starts, ends = ((edges[tokens[marked]] - origins).tolist() for edges in (words.starts, words.ends))
-    spans = list(zip(starts, ends, strict=True))
-    return (tuple(spans[first:end]) for first, end in pairwise(np.searchsorted(marked, bounds).tolist()))
+    owners = owners_of(bounds)
+    runs = np.where((signals.evidence.doubts > DOUBTFUL) & signals.has_peers[owners], owners + 1, 0)
+    firsts, lasts = np.flatnonzero(runs * np.diff(runs, prepend=0)), np.flatnonzero(runs * np.diff(runs, append=0))
+    origins = words.text_bounds[np.searchsorted(words.bounds, tokens[firsts], "right") - 1]
+    starts, ends = words.starts[tokens[firsts]] - origins, words.ends[tokens[lasts]] - origins
+    spans = tuple(zip(starts.tolist(), ends.tolist(), strict=True))
+    return (spans[first:end] for first, end in pairwise(np.searchsorted(firsts, bounds).tolist()))
 
 
 def _joined(text: str, spans: Sequence[tuple[int, int]]) -> Spans:

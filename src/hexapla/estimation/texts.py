@@ -37,10 +37,12 @@ def _over_words(words: Words, doubts: Floats) -> Features:
 
     odds, lone = np.exp(doubts), total(words.column("lone characters"))
     unspaced = 1 - 0.4 * words.column("unspaced")  # such a character is less than a word
+    size, strong = np.log1p(total(unspaced)), np.log(total(odds**2.5 * unspaced) + 0.3)
     return {
-        "words": np.log1p(total(unspaced)),
+        "words": size,
         "doubt": np.log(total(odds * unspaced) + 0.3),
-        "strong doubt": np.log(total(odds**2.5 * unspaced) + 0.3),
+        "strong doubt": strong,
+        "strong doubt a word": strong - size,
         "mean doubt": total(doubts) / (counts + 1),
         "bigram votes": total(words.column("worst bigram")) / (counts + 1),
         "lone share": lone / (counts - total(words.column("character votes")) + 0.05 * counts + 0.1),

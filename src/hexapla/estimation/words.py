@@ -35,7 +35,7 @@ class Peers(NamedTuple):
         whole = np.zeros(len(batch.segments))
         np.maximum.at(whole, batch.segment_of, votes)
         weights, whole = batch.per_text(votes), whole[batch.group_of]
-        own = np.minimum(weights, whole)
+        own = np.where(weights < 1.3 * whole, weights, whole)  # copies add up to a little more than one
         others = np.maximum(batch.per_segment(votes)[batch.group_of] - own, 1e-9)
         voters = np.maximum(others / np.maximum(whole, 1e-9), 1)
         return cls(own, others, voters, batch.word_table.spread(weights), batch.trigram_table.spread(weights))

@@ -12,7 +12,7 @@ from hexapla.core.parallel import chunks, map_in_order
 from hexapla.core.segment import Choice, Segment
 from hexapla.estimation.estimator import estimate
 from hexapla.guards.checks import Guard
-from hexapla.model.model import PREFERENCE, Model
+from hexapla.model.model import Model
 from hexapla.selection.fusion.fusion import fuse_choices
 from hexapla.selection.judged import contenders
 from hexapla.selection.ranking import pick, rankings
@@ -95,7 +95,7 @@ def worth_judging(
     """
     batch = _checked_batch(segments)
     ranked = rankings(segments, model.as_ratings(batch, model.scores(batch)), model.engines, model.check(guards))
-    found = (contenders(ranking, model.preferred, PREFERENCE) for ranking in ranked)
+    found = (contenders(ranking, model.preferred) for ranking in ranked)
     return [places if len(places) > 1 or chosen else [] for places in found]
 
 

@@ -20,7 +20,7 @@ from hexapla.routing.policy import Policy, untrained_policy
 from hexapla.routing.router import Router
 from hexapla.selection.consensus.scorer import Consensus, ConsensusScores
 from hexapla.selection.human import HumanScorer
-from hexapla.selection.judged import judges_leads
+from hexapla.selection.judged import PREFERENCE, judges_leads
 from hexapla.selection.prior import ShippedWeights, prior_scores
 from hexapla.selection.ranking import engine_order_scores
 from hexapla.selection.ratings import group_means
@@ -34,9 +34,7 @@ class BestEngine(Struct, frozen=True, tag=True):
 
 Reranker = Tournament | HumanScorer | ShippedWeights | BestEngine
 
-# In standard deviations of a rating.
-_USUAL_SPREAD = 0.25  # of the predictions for one segment's candidates
-PREFERENCE = 0.3  # the lead that another candidate needs over the preferred engine's
+_USUAL_SPREAD = 0.25  # of the predictions for one segment's candidates, in standard deviations of a rating
 
 
 class Model(
@@ -81,7 +79,7 @@ class Model(
             scores = (_USUAL_SPREAD * _vote(batch, scores)).round(9)
         if self.preferred is None:
             return scores
-        # An engine that is far ahead also stands alone, so the scores count for less than a judge's do.
+        # An engine that is far ahead also stands alone, so the scores count for less than a judge's will.
         return np.asarray(PREFERENCE * (scores + [engine == self.preferred for engine in batch.engines]))
 
     def with_judges(self, batch: Batch, scores: Floats) -> Floats:

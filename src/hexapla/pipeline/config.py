@@ -158,6 +158,7 @@ class _File(Struct, forbid_unknown_fields=True):
     pairs: dict[str, Any] = msgspec.field(default_factory=dict)
     gateway: Any = msgspec.field(default_factory=dict)
     codes: Any = msgspec.field(default_factory=dict)
+    project: Any = None  # the project's own module reads this table
     prefer: str | None = None
 
 

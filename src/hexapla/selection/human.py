@@ -1,4 +1,4 @@
-"""A reranker that predicts human ratings: ridge regression, with a random effect for each segment.
+"""A reranker that predicts human ratings: ridge regression on the differences within each segment.
 
 Ratings are few and noisy, so it has few inputs: the shipped weights' score, the consensus that references trained,
 agreement with the candidates of good engines, and each engine's own level. Their weights start from those usual in
@@ -26,9 +26,9 @@ from hexapla.text.batch import Batch
 
 _CONSENSUS = "consensus.score"
 _USUAL_WEIGHTS, _AGREEMENT_WEIGHT = {PRIOR: 0.08, _CONSENSUS: 0.2}, 0.13  # before any rating is seen
-_FEATURE_PENALTY, _ENGINE_PENALTY = 200.0, 150.0  # each as strong as so many ratings
-_SEGMENT_VARIANCE = 0.5  # of ratings between segments, against that within one
+_FEATURE_PENALTY, _ENGINE_PENALTY, _JUDGE_PENALTY = 1000.0, 150.0, 50.0  # each as strong as so many ratings
 _VOTE_SCALE = 20.0  # the logarithm of an engine's vote, for each unit of its level
+_LEADER = 0.05  # added to the best engine's level, since leaving it for a near tie adds only variance
 _MARGIN = 2.0  # standard errors by which all the features must beat the few
 
 
@@ -107,7 +107,14 @@ def weigh_judges(segments: Sequence[Segment], scores: Floats, judges: Scales) ->
     if not (leads := judges_leads(batch, judges)):
         return dict(judges)
     priors, engines = np.array([judges[name].weight for name in leads] + [0]), np.zeros(len(scores), np.int64)
-    weights = _ridge(batch, np.column_stack(list(leads.values())), engines, Ratings(segments).standard - scores, priors)
+    weights = _ridge(
+        batch,
+        np.column_stack(list(leads.values())),
+        engines,
+        Ratings(segments).standard - scores,
+        priors,
+        _JUDGE_PENALTY,
+    )
     return {**judges, **{n: replace(judges[n], weight=float(w)) for n, w in zip(leads, weights.round(9), strict=False)}}
 
 
@@ -125,7 +132,8 @@ def _fit(batch: Batch, x: Floats, labels: Floats, priors: Floats) -> RatingRegre
     def levels_by(values: Floats, start: Floats | None = None) -> Floats:
         return _ridge(batch, x[:, :0], numbers, values, np.zeros(len(engines) + 1) if start is None else start)
 
-    votes = np.exp(np.clip(_VOTE_SCALE * levels_by(ratings, levels_by(judged)), -6, 6))
+    usual = levels_by(ratings, levels_by(judged))
+    votes = np.exp(np.clip(_VOTE_SCALE * usual, -6, 6))
     alike = batch.per_text(np.ones(len(numbers)))[batch.text_of]
     votes *= (np.bincount(numbers) + 1) / (np.bincount(numbers, alike) + 1)  # copies of an engine share one vote
     leads = _centred_features(batch, x, votes[numbers])
@@ -133,6 +141,7 @@ def _fit(batch: Batch, x: Floats, labels: Floats, priors: Floats) -> RatingRegre
     inputs = _standardised(batch, leads, spreads)
     start = np.append(priors, levels_by(judged - inputs @ priors))
     weights, levels = np.split(_ridge(batch, inputs, numbers, ratings, start), [len(priors)])
+    levels += min(_LEADER, usual.max()) * np.isclose(usual, usual.max())
     return RatingRegression(engines, votes, levels, spreads, weights)
 
 
@@ -153,8 +162,14 @@ def _segment_means(batch: Batch, values: Floats) -> Floats:
     return means
 
 
-def _ridge(batch: Batch, inputs: Floats, numbers: Ints, ratings: Floats, priors: Floats) -> Floats:
-    """Weights of the inputs, then engines' levels. Segments have random levels, so a lone rating counts too."""
+def _ridge(
+    batch: Batch, inputs: Floats, numbers: Ints, ratings: Floats, priors: Floats, penalty: float = _FEATURE_PENALTY
+) -> Floats:
+    """Weights of the inputs, then engines' levels, from the differences within each segment.
+
+    Ranks have no level of their own, and the candidates that get rated are the favourites, so comparing segments
+    would mislead. Only lone ratings are compared with each other.
+    """
     if np.isnan(ratings).all():
         return priors
     from scipy import sparse
@@ -163,12 +178,13 @@ def _ridge(batch: Batch, inputs: Floats, numbers: Ints, ratings: Floats, priors:
         return sparse.csr_array((np.ones(len(places)), (np.arange(len(places)), places)), shape=(len(places), width))
 
     rated, engines = np.isfinite(ratings), len(priors) - inputs.shape[1]
-    y = ratings[rated] - ratings[rated].sum() / max(rated.sum(), 1)
-    table = sparse.hstack([sparse.csr_array(inputs[rated]), indicators(numbers[rated], engines), y[:, None]]).tocsr()
-    sums = indicators(batch.segment_of[rated], len(batch.segments)).T @ table
-    shared = sparse.diags_array(1 / (1 / _SEGMENT_VARIANCE + batch.per_segment(rated * 1.0)))
-    products = (table.T @ table - sums.T @ shared @ sums).toarray()
-    penalties = np.repeat([_FEATURE_PENALTY, _ENGINE_PENALTY], [inputs.shape[1], engines])
+    owners, distinct = batch.segment_of[rated], np.bincount(batch.group_of, batch.per_text(1.0 * rated) > 0)
+    groups = np.unique(np.where(distinct[owners] > 1, owners, -1), return_inverse=True)[1]
+    columns = [sparse.csr_array(inputs[rated]), indicators(numbers[rated], engines), ratings[rated, None]]
+    table = sparse.hstack(columns).tocsr()
+    sums = indicators(groups, int(groups.max()) + 1).T @ table
+    products = (table.T @ table - sums.T @ sparse.diags_array(1 / np.bincount(groups)) @ sums).toarray()
+    penalties = np.repeat([penalty, _ENGINE_PENALTY], [inputs.shape[1], engines])
     pulls = products[:-1, -1] + penalties * priors
     return np.asarray(np.linalg.solve(products[:-1, :-1] + np.diag(penalties), pulls), np.float64)
 

@@ -17,7 +17,9 @@ from hexapla.text.batch import Batch
 _BACKWARDS = -4.0  # standard errors of correlation with the shipped weights' scores
 _FEWEST_TO_TELL, _MOST_TO_TELL = 20, 500  # segments
 MOST_JUDGED = 4
-_REACH = 0.09  # the lead that is still worth a verdict, in standard deviations of a rating
+# In standard deviations of a rating.
+_REACH = 0.09  # the lead that is still worth a verdict
+PREFERENCE = 0.3  # the lead that a judge has to give another candidate over the preferred engine's
 
 
 def fit_scales(segments: Sequence[Segment], known: Scales) -> dict[str, JudgeScale]:
@@ -53,12 +55,12 @@ def judges_leads(batch: Batch, scales: Scales) -> dict[str, Floats]:
     return {n: similarity.leads(scales[n].standard(scores_of(batch.segments, n))) for n in names if similarity}
 
 
-def contenders(ranking: Iterator[Choice], preferred: str | None, margin: float) -> list[int]:
+def contenders(ranking: Iterator[Choice], preferred: str | None) -> list[int]:
     """The places of the first candidates, as far as a judge is likely to change their order.
 
-    The preferred engine's `margin` is left out of account: it is there for a judge to overcome.
+    The preferred engine's lead is left out of account: it is there for a judge to overcome.
     """
     first = next(ranking)
-    lowest = first.scores[first.place] - margin * (first.engine == preferred is not None) - _REACH
+    lowest = first.scores[first.place] - PREFERENCE * (first.engine == preferred is not None) - _REACH
     close = takewhile(lambda one: one.scores[one.place] > lowest and one.flags == first.flags, ranking)
     return [one.place for one in (first, *islice(close, 1 if preferred else MOST_JUDGED - 1))]

@@ -1,14 +1,12 @@
-"""The segments that wait for review, in order of priority, and daily counts of what was served."""
+"""The segments that wait for review, and daily counts of what was served."""
 
 import hashlib
 import time
 from collections.abc import Collection, Iterable
-from itertools import combinations, islice
-from statistics import fmean
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
-from rapidfuzz.distance import Indel
 
 from hexapla.core.feedback import Case
 from hexapla.core.languages import canonical_pair
@@ -73,7 +71,7 @@ class CaseStore:
                 connection.execute(_TRIM, [MOST_CASES * 0.9, MOST_BYTES * 0.9])  # with room, so that it is seldom done
 
     def next(self, pair: str, passed: Collection[str], reviewer: str | None = None) -> Case | None:
-        """The most urgent case that is not among the keys `passed`, and has no review by `reviewer` or else anyone."""
+        """The next case that is not among the keys `passed`, and has no review by `reviewer` or else anyone."""
         found = self._store.rows(_NEXT, pair, msgspec.json.encode(list(passed)).decode(), reviewer)
         return _CASE.decode(found[0][0]) if found else None
 
@@ -110,16 +108,6 @@ def _rows(cases: Iterable[Case]) -> str:
         if case.source and case.shortlist() and len(content) <= CASE_BYTES:
             key = case.key
             name = hashlib.blake2b(msgspec.json.encode([key, case.texts, case.chosen]), digest_size=16).hexdigest()
-            rows.append(
-                (name, canonical_pair(case.pair), key, review_priority(case), now + at, len(content), content.decode())
-            )
+            turn = int(name[:8], 16) / 2**32  # at random: no order by disagreement or risk taught a model more
+            rows.append((name, canonical_pair(case.pair), key, turn, now + at, len(content), content.decode()))
     return msgspec.json.encode(rows).decode()
-
-
-COMPARED_CHARACTERS = 1_000  # of each text; the distance takes quadratic time
-
-
-def review_priority(case: Case) -> float:
-    """How far apart the texts are that the model likes best, from 0 to 1."""
-    texts = [text[:COMPARED_CHARACTERS] for text in case.shortlist()]
-    return fmean([Indel.normalized_distance(*two) for two in combinations(texts, 2)] or [0])

@@ -40,11 +40,15 @@ class CorpusOptions(NamedTuple):
     def files(self) -> list[Path | None]:
         return [*self.paths, self.source, *self.references, *self.judgments, *self.scores]
 
-    def open(self, *, labels: bool = True) -> hexapla.Corpus:
+    @property
+    def memories(self) -> list[Path]:
         from hexapla.formats.lines import PO, TMX, XLIFF, suffix_of
 
         bilingual = {*PO, *XLIFF, *TMX} - {".xml"}  # which may also be a WMT test set
-        if memories := [path for path in self.paths if suffix_of(path) in bilingual]:
+        return [path for path in self.paths if suffix_of(path) in bilingual]
+
+    def open(self, *, labels: bool = True) -> hexapla.Corpus:
+        if memories := self.memories:
             raise InputError(
                 f"{memories[0]}: holds no engines' output. To ask live engines, use `hexapla translate`, "
                 "or `train` or `evaluate` with --config hexapla.toml"
