@@ -64,7 +64,7 @@ _SIGNS = {
     ),
     "fr": _Signs(
         "(?<![Rr]endez-)(?<!garde-à-)" + _any_case("vous|votre|vos|vôtres?|veuillez"),
-        r"(?<!est )(?<!\ble )(?<!\bun )(?<!\bdu )(?<!\bce )(?<!\bson )(?<!\bde )"
+        r"(?i:(?<!\b(?:le|un|du|ce) )(?<!\b(?:son|bon|mon) ))"
         + _any_case("ton")
         + "|"
         + _any_case(r"(?<!est )tu|toi|te|ta|tes|t['’](?!(?:il|elle|on)s?\b)\w+"),
