@@ -165,7 +165,11 @@ class _File(Struct, forbid_unknown_fields=True):
 @checked
 def load_config(file: Location | None = None) -> Config:
     """Read hexapla.toml, or the file given. Paths in it start from its own folder."""
-    path = Path(file or "hexapla.toml")
+    return read_settings(Path(file or "hexapla.toml"), _config)
+
+
+def read_settings(path: Path, interpret: Callable[[dict[str, Any], Path], S]) -> S:
+    """`interpret` is given the file's table and its folder."""
     if not path.exists():
         raise InputError(f"{path}: no such file; name your engines in it, such as {_EXAMPLE}")
     text = read_text(path, "utf-8")
@@ -174,70 +178,70 @@ def load_config(file: Location | None = None) -> Config:
     except (ValueError, RecursionError) as error:  # a number too long, or nesting too deep, is no TOMLDecodeError
         raise InputError(f"{path}: this is not valid TOML: {error}") from None
     try:
-        return _config(settings, path.absolute().parent)
-    except _SettingError as error:
+        return interpret(settings, path.absolute().parent)
+    except SettingError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-class _SettingError(Exception):
+class SettingError(Exception):
     """A message that still lacks the file's name."""
 
 
 def _config(table: dict[str, Any], folder: Path) -> Config:
-    file = _converted(table, _File, "at the top", folder)
+    file = converted(table, _File, "at the top", folder)
     if not (file.engines or file.judges):
-        raise _SettingError(f"it names no engine; add one, such as {_EXAMPLE}")
+        raise SettingError(f"it names no engine; add one, such as {_EXAMPLE}")
     engines = {name: _service("engine", name, own, engine_type, folder) for name, own in file.engines.items()}
     judges = {name: _service("judge", name, own, judge_type, folder) for name, own in file.judges.items()}
     pairs = {}
     for name, settings in file.pairs.items():
         if (pair := _pair(name)) in pairs:
-            raise _SettingError(f"[pairs.{name}]: {pair} has a table already, under another spelling; merge the two")
-        pairs[pair] = _converted(settings, PairSettings, f"[pairs.{name}]", folder)
+            raise SettingError(f"[pairs.{name}]: {pair} has a table already, under another spelling; merge the two")
+        pairs[pair] = converted(settings, PairSettings, f"[pairs.{name}]", folder)
         _check_preferred(pairs[pair].prefer, engines, f"[pairs.{name}]")
     _check_preferred(file.prefer, engines, "at the top")
-    gateway = _converted(file.gateway, GatewaySettings, "[gateway]", folder)
-    codes = _converted(file.codes, CodeSettings, "[codes]", folder)
+    gateway = converted(file.gateway, GatewaySettings, "[gateway]", folder)
+    codes = converted(file.codes, CodeSettings, "[codes]", folder)
     return Config(engines, folder / file.data, file.cache, pairs, gateway, codes, file.prefer, judges)
 
 
 def _check_preferred(name: str | None, engines: Collection[str], place: str) -> None:
     if name is not None and name not in engines:
-        raise _SettingError(f"{place}: prefer names no engine: '{name}'; choose from {', '.join(engines)}")
+        raise SettingError(f"{place}: prefer names no engine: '{name}'; choose from {', '.join(engines)}")
 
 
 def _pair(name: str) -> LanguagePair:
     try:
         return parse_pair(name)
     except InputError as error:
-        raise _SettingError(f"[pairs.{name}]: {error}") from None
+        raise SettingError(f"[pairs.{name}]: {error}") from None
 
 
 def _service(role: str, name: str, table: Any, type_named: Callable[[str], type[Paid]], folder: Path) -> Paid:
     place = f"[{role}s.{name}]"
     if not isinstance(table, dict):
-        raise _SettingError(f"[{role}s]: each {role} needs a table of its own, such as {_EXAMPLES[role]}")
+        raise SettingError(f"[{role}s]: each {role} needs a table of its own, such as {_EXAMPLES[role]}")
     settings = dict(table)
     try:
         kind = type_named(str(settings.pop("type", "")))
     except ValueError as error:
-        raise _SettingError(f"{place}: {error}") from None
-    service = _converted(settings, kind, place, folder)
+        raise SettingError(f"{place}: {error}") from None
+    service = converted(settings, kind, place, folder)
     service.folder = folder
     return service
 
 
-def _converted(table: Any, shape: type[S], place: str, folder: Path) -> S:
+def converted(table: Any, shape: type[S], place: str, folder: Path) -> S:
     known = shape.__struct_fields__
     for name in table if isinstance(table, dict) else ():
         if name not in known:
             close = ["key_env"] if "key" in name and "key_env" in known else difflib.get_close_matches(name, known, 1)
             cure = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(known)}"
-            raise _SettingError(f"{place}: there is no setting '{name}'; {cure}")
+            raise SettingError(f"{place}: there is no setting '{name}'; {cure}")
     try:
         return msgspec.convert(table, shape, dec_hook=lambda _, value: folder / _expanded(value))
     except msgspec.ValidationError as error:
-        raise _SettingError(f"{place}: {str(error).replace('`$.', '`')}") from None
+        raise SettingError(f"{place}: {str(error).replace('`$.', '`')}") from None
 
 
 def _expanded(path: str) -> Path:
