@@ -17,7 +17,8 @@ from .gateway.launch import review, serve
 from .guards.glossary import Glossary
 from .localisation.checking import CheckReport, FileCheck, Finding
 from .localisation.document import Failure
-from .localisation.job import FileJob, FileReport
+from .localisation.filling import FileReport
+from .localisation.job import FileJob
 from .localisation.sample import MemorySample, fetch_candidates, sample_memory
 from .metrics.scoring import Score, Scorer, score
 from .metrics.significance import Difference
