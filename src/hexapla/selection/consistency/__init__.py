@@ -1,0 +1,1 @@
+"""Consistency within a document or project: a pass over choices that were each made alone."""
