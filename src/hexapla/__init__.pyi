@@ -1,7 +1,7 @@
 from .core.errors import InputError
 from .core.feedback import Feedback, Review
 from .core.languages import LanguagePair
-from .core.segment import Choice, Context, ErrorSpan, Judgment, Rejection, Segment, Span, make_corpus
+from .core.segment import Choice, Context, ErrorSpan, FuzzyMatch, Judgment, Rejection, Segment, Span, make_corpus
 from .engines.engine import Job
 from .evaluation.evaluate import Evaluation, evaluate
 from .evaluation.report import as_html
@@ -64,6 +64,7 @@ __all__ = [
     "FileJob",
     "FileReport",
     "Finding",
+    "FuzzyMatch",
     "Glossary",
     "InputError",
     "Job",

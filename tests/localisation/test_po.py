@@ -220,7 +220,7 @@ def test_a_segment_knows_its_file_key_notes_and_neighbours(tmp_path):
     wanted = '#. A verb\nmsgctxt "menu"\nmsgid "Save"\nmsgstr ""'
     entries = f'msgid "Open"\nmsgstr "Abrir"\n\n{wanted}\n\nmsgid "Quit"\nmsgstr "Salir"'
     [segment] = FileJob(put(tmp_path / "app.po", po(entries)), None, "en-es", context="An editor").items
-    assert (segment.document, segment.context) == ("app.po", ("An editor\nmenu\nA verb", "menu", "Open", "Quit"))
+    assert (segment.document, *segment.context[:4]) == ("app.po", "An editor\nmenu\nA verb", "menu", "Open", "Quit")
 
 
 def test_a_choice_format_that_is_all_of_a_message_is_not_approved(tmp_path):

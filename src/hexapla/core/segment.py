@@ -39,13 +39,26 @@ class ErrorSpan(NamedTuple):
 
 
 @checked_fields
+class FuzzyMatch(NamedTuple):
+    """A person's translation of a similar source. Both texts have their codes masked as the segment has."""
+
+    source: str
+    target: str
+    similarity: float  # of the sources, from 0 to 1
+
+
+@checked_fields
 class Context(NamedTuple):
-    """What a translator would be told about a segment."""
+    """What a translator would be told about a segment. Language models get all of it."""
 
     notes: str = ""  # from developers or the user; engines that take a context get these
     key: str = ""  # the string's id in its file
     before: str = ""  # the neighbouring sources in its document
     after: str = ""
+    placeholders: tuple[tuple[str, str], ...] = ()  # each tag of a masked source, and what it stands for
+    max_length: int | None = None  # of the translation; in XML or HTML, of the text between its tags
+    length_unit: Literal["characters", "bytes"] = "characters"  # bytes of UTF-8
+    matches: Iterable[FuzzyMatch] = ()  # the nearest first; a memory is searched only once they are read
 
 
 @checked_fields
@@ -112,7 +125,7 @@ def with_neighbours(segments: Sequence[Segment]) -> list[Segment]:
         return segments[at].source if 0 <= at < len(segments) and segments[at].document == segment.document else ""
 
     return [
-        one._replace(context=Context(one.context.notes, one.context.key, beside(one, at - 1), beside(one, at + 1)))
+        one._replace(context=one.context._replace(before=beside(one, at - 1), after=beside(one, at + 1)))
         for at, one in enumerate(segments)
     ]
 

@@ -1,4 +1,4 @@
-"""Translation memories: exact matches, and which of them need a review."""
+"""Translation memories: exact matches, which of them need a review, and the pairs for fuzzy matches."""
 
 import re
 from collections import Counter
@@ -10,11 +10,12 @@ from hexapla.core.console import log
 from hexapla.core.languages import LanguagePair
 from hexapla.localisation.document import PluralForm, Unit
 from hexapla.localisation.elements import meaning_of
+from hexapla.localisation.fuzzy import FuzzyIndex
 from hexapla.localisation.icu import is_element, is_icu
 from hexapla.localisation.registry import open_memory
 from hexapla.text.codes.compare import damaged_codes
 from hexapla.text.codes.masking import Content, Masked, plain
-from hexapla.text.codes.patterns import ICU_CHOICE, VERBATIM, Syntax, closed_tags
+from hexapla.text.codes.patterns import ICU_CHOICE, PLAIN_TEXT, VERBATIM, Syntax, closed_tags
 
 
 class MemoryMatch(NamedTuple):
@@ -33,6 +34,7 @@ class TranslationMemory:
 
     def __init__(self, paths: Iterable[Path], pair: LanguagePair, encoding: str = "utf-8") -> None:
         self._entries: dict[tuple[object, ...], _Entry] = {}
+        self.fuzzy = FuzzyIndex()
         for path in paths:
             document, unit = open_memory(path, encoding), None
             for unit in document.approved(document.language(pair)):
@@ -47,7 +49,12 @@ class TranslationMemory:
         fits = any(found) and unit.fits([plain(match.content) if match else "" for match in found])
         return found if fits else [None] * len(found)
 
+    def add_fuzzy(self, source: Content | str, target: Content | str, syntax: Syntax = PLAIN_TEXT) -> None:
+        """A pair that is never an exact match, such as a person's translation of a source that has changed since."""
+        self.fuzzy.add(_as_content(source), _as_content(target), syntax)
+
     def _add(self, entry: _Entry) -> None:
+        self.add_fuzzy(entry.unit.sources[entry.at], entry.unit.targets[entry.at], entry.unit.format.syntax)
         for key in _keys(entry.unit, entry.at):
             old = self._entries.get(key)
             self._entries[key] = entry._replace(contested=True) if old and _contests(old, entry) else entry
@@ -61,6 +68,10 @@ class TranslationMemory:
                     "other-context": entry.contested or _has_other_context(entry.unit, unit),
                 }
                 yield MemoryMatch(content, tuple(filter(doubts.get, doubts)))
+
+
+def _as_content(text: Content | str) -> Content:
+    return [text] if isinstance(text, str) else text
 
 
 def _keys(unit: Unit, at: int) -> Iterator[tuple[object, ...]]:

@@ -8,6 +8,8 @@ from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.core.segment import Choice, Context, Segment
 from hexapla.localisation.directives import format_of
 from hexapla.localisation.document import Unit, UnitError
+from hexapla.localisation.fuzzy import NearestMatches
+from hexapla.localisation.hints import as_neighbour, with_hints
 from hexapla.localisation.icu import Message, is_icu, is_simple_message, message_of
 from hexapla.localisation.memory import TranslationMemory
 from hexapla.text.codes.accelerators import usual_mark
@@ -37,8 +39,8 @@ class Outline:
     def __init__(self, units: Iterable[Unit], name: str, about: str) -> None:
         self.units = list(units)
         self._name, self._about = name, about
-        self._sources = ["", *(plain(unit.sources[0]) for unit in self.units), ""]
-        self._mark = usual_mark(self._sources)
+        self._neighbours = ["", *map(as_neighbour, self.units), ""]
+        self._mark = usual_mark(plain(unit.sources[0]) for unit in self.units)
         self._is_icu = any(is_icu(source) for unit in self.units for source in unit.sources)
 
     def in_context(self, number: int) -> Unit:
@@ -46,7 +48,7 @@ class Outline:
         unit = self.units[number - 1]
         if unit.format.syntax in (Syntax(), VERBATIM) and is_simple_message(unit.sources[0], self._is_icu):
             unit = unit._replace(format=format_of(("icu",)))
-        before, after = self._sources[number - 1], self._sources[number + 1]
+        before, after = self._neighbours[number - 1], self._neighbours[number + 1]
         return unit._replace(context=unit.context._replace(before=before, after=after))
 
     def context_of(self, unit: Unit) -> Context:
@@ -54,11 +56,14 @@ class Outline:
 
     def segments(self, unit: Unit, sentences: Sequence[Masked]) -> Iterator[Segment]:
         """Some sentences of a unit, as the pipeline takes them."""
-        shared = Segment("", document=self._name, context=self.context_of(unit), accelerator=self._mark)
-        return (shared._replace(source=one.text, markup=one.markup) for one in sentences)
+        shared, context = Segment("", document=self._name, accelerator=self._mark), self.context_of(unit)
+        for one in sentences:
+            yield shared._replace(source=one.text, markup=one.markup, context=with_hints(context, unit, one))
 
 
 def task_of(number: int, unit: Unit, pair: LanguagePair, memory: TranslationMemory) -> Task:
+    if memory.fuzzy:
+        unit = unit._replace(context=unit.context._replace(matches=NearestMatches(memory.fuzzy)))
     task = Task(number, unit, [], [])
     for at, (source, match) in enumerate(zip(unit.sources, memory.matches(unit), strict=True)):
         known = None
