@@ -1,10 +1,11 @@
-"""Blind pairs of picked and fused text, for a reader to judge. The key goes to standard error: read it afterwards."""
+"""Blind pairs of picked and fused paragraphs, for a reader to judge: `fusion_reading.py CORPUS...`.
+
+The key, which says the side that is fused, goes to standard error. Read it afterwards.
+"""
 
 import random
 import sys
-from difflib import SequenceMatcher
-
-from common import corpora, data_folder
+from pathlib import Path
 
 import hexapla
 
@@ -20,21 +21,12 @@ def changed(corpus):
     ]
 
 
-def side_by_side(one, other):
-    """One line, with each difference as [A | B]."""
-    a, b = one.split(), other.split()
-    steps = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
-    parts = ((step, " ".join(a[i:j]), " ".join(b[k:m])) for step, i, j, k, m in steps)
-    return " ".join(left if step == "equal" else f"[{left} | {right}]" for step, left, right in parts)
-
-
 if __name__ == "__main__":
     chance = random.Random(1)
-    for target in ("en", "de"):
-        cases = [case for corpus in corpora(data_folder()) if corpus.name.endswith(target) for case in changed(corpus)]
+    for corpus in map(Path, sys.argv[1:]):
+        cases = changed(corpus)
         for number, (source, picked, fused) in enumerate(chance.sample(cases, min(EACH, len(cases))), 1):
-            side = chance.choice("AB")
-            print(
-                f"{target}{number} {source}\n  {side_by_side(*((fused, picked) if side == 'A' else (picked, fused)))}"
-            )
-            print(f"{target}{number} {side}", file=sys.stderr)
+            name, side = f"{corpus.name[-2:]}{number}", chance.choice("AB")
+            a, b = (fused, picked) if side == "A" else (picked, fused)
+            print(f"{name} {source}\nA: {a}\nB: {b}\n")
+            print(name, side, file=sys.stderr)

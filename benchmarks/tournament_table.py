@@ -50,7 +50,7 @@ def measure(corpus):
     fit = fit_reranker(segments, language)
     importance = metric_objective(segments, language, DEFAULT_METRICS).gains
     examples = training_pairs(
-        segments, language, fit.consensus.held_out, importance, replace(BASE, features=EVERYTHING)
+        segments, language, fit.consensus.held_out.features(), importance, replace(BASE, features=EVERYTHING)
     )
     pairs = examples.pairs._replace(weights=np.ones(len(examples.pairs.weights)))
     accuracy = pairs.accuracy(lambda first, second: fit.scores[first] - fit.scores[second])

@@ -68,6 +68,7 @@ def one(*judgments, **fields):
         ([one(Judgment("a", 1, "good", "p"), Judgment("a", 0, "good", "q"))], [0.5, NAN]),
         ([one(errors=(ErrorSpan("a", 0, 1, "major"),)), one()], [1, NAN, 0, NAN]),
         ([one(errors=(ErrorSpan("a", 0, 1, "major", "a judge"),))], [NAN, NAN]),
+        ([one(errors=(ErrorSpan("a", 0, 1),)), one()], [NAN] * 4),  # no severities were given
     ],
 )
 def test_what_tells_of_a_major_error(segments, labels):
@@ -80,11 +81,12 @@ def test_a_reviewer_who_corrects_vouches_for_what_they_leave_alone():
 
     segments = [
         one(*ranks("careful"), references=("x, but said in quite another manner",)),
-        one(references=("y.",)),
+        Segment("s", ("Guardar todo", "Borrar"), ("a", "b"), ("Guardar todo.",)),
+        Segment("s", ("Borrar", "Eliminar ya"), ("a", "b"), ("Guardar",)),
         one(*ranks("careful")),
         one(*ranks("hasty")),
     ]
-    labels = [1, NAN, NAN, 0, 0, NAN, NAN, NAN]
+    labels = [1, NAN, 0, NAN, 1, NAN, 0, NAN, NAN, NAN]
     assert major_errors(with_corrections_as_marks(segments)) == pytest.approx(labels, nan_ok=True)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.corpora import example, example_model, noisy_corpus
+from support.corpora import example, example_model, noisy_corpus, paragraph_corpus
 
 from hexapla import ErrorSpan, InputError, Segment, check, combine
 from hexapla.estimation.texts import evidence_of
@@ -101,7 +101,7 @@ def test_the_estimate_ignores_the_batch_and_the_order_of_engines_and_is_that_of_
 
 
 def test_a_fused_text_has_its_own_estimate():
-    segments = noisy_corpus(400, dict.fromkeys("abcde", 0.25))
+    segments = paragraph_corpus(30)
     pairs = zip(combine(segments), combine(segments, fuse=True), strict=True)
     changed = [(picked.risk, fused.risk) for picked, fused in pairs if fused.spans]
     assert len(changed) > 5
@@ -122,6 +122,23 @@ def test_a_words_votes_are_the_share_of_the_other_engines_that_have_it():
 def test_any_texts_get_figures_in_range_and_spans_in_order(source, texts):
     choice = checked(texts[0], texts[1:], source)
     edges = [edge for span in choice.errors for edge in span]
-    assert (0 <= choice.risk <= 1, 0 <= choice.quality <= 100) == (True, True)
+    if any(map(str.strip, texts[1:])):
+        assert (0 <= choice.risk <= 1, 0 <= choice.quality <= 100) == (True, True)
     assert edges == sorted(set(edges))
     assert set(edges) <= set(range(len(choice.text) + 1))
+
+
+@pytest.mark.parametrize(("source", "text", "other"), [("Yes", "No", "Sí"), ("Save it.", ".", "Guárdelo ahora.")])
+@pytest.mark.parametrize("peers", [1, 3])
+def test_a_short_text_that_shares_next_to_nothing_with_the_others_is_risky(source, text, other, peers):
+    assert checked(text, [other] * peers, source).risk > 0.15
+    assert checked(other, [other] * peers, source).risk < 0.05
+
+
+def test_a_blank_is_no_second_opinion():
+    assert checked(RIGHT, ["", " "])[-3:] == (None, None, ())
+
+
+@pytest.mark.parametrize("others", [(), OTHERS])
+def test_a_judges_major_error_puts_a_floor_under_the_risk(others):
+    assert checked(RIGHT, others, errors=(ErrorSpan("own", 0, 0, "major", "j"),)).risk == 0.5

@@ -1,251 +1,241 @@
-import re
+"""Fusing paragraphs sentence by sentence."""
+
+import logging
+import random
 from collections import Counter
+from functools import cache
+from itertools import pairwise
 from string import ascii_lowercase
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from sacrebleu import BLEU
-from support.corpora import noisy_corpus
+from support.corpora import paragraph_corpus
 
 from hexapla import Choice, Segment, combine, train
-from hexapla.model.decision import choose
-from hexapla.model.untrained import untrained_model
-from hexapla.selection.fusion.fusion import fuse_choices
-from hexapla.text.batch import Batch
-from hexapla.text.tokens import WORDS
+from hexapla.core.languages import parse_pair
+from hexapla.guards.checks import flags_of
+from hexapla.model.model import BestEngine
+from hexapla.selection.fusion import _best_path, fuse_sentences
+from hexapla.text.pieces import cut_segments
+from hexapla.text.sentences import may_have_sentences, sentence_starts
 
-NOBODY = untrained_model([])
+SOURCE = "The boat left the harbour early. The wind was cold all day. We reached the island at night."
+A = "Das Boot verließ früh den Hafen.", "Der Wind war den ganzen Tag kalt.", "Wir erreichten nachts die Insel."
+B = "Das Schiff verließ früh den Hafen.", "Der Wind war den ganzen Tag kühl.", "Wir erreichten abends die Insel."
 
 
-def decide(source, texts, fuse=True):
-    return choose([Segment(source, tuple(texts), tuple("abcdefgh"[: len(texts)]))], NOBODY, fuse=fuse)[0]
+def segment_of(*texts, source=SOURCE):
+    return Segment(source, texts, tuple("abcdefgh"[: len(texts)]))
 
 
-def each_with_a_fault(right, faults):
-    """Every engine has its own fault, so only a splice can be right."""
-    assert all(good in right for good, _ in faults)
-    return [right.replace(good, bad) for good, bad in faults]
+def cut(*texts, pair="en-de"):
+    return cut_segments([segment_of(*texts)], parse_pair(pair))[0]
+
+
+def fused(texts, wanted, pair="en-de", source=SOURCE, check=flags_of):
+    """The first text is picked, and each piece is worth most in the candidate that `wanted` names for it."""
+    segment, language = segment_of(*texts, source=source), pair and parse_pair(pair)
+    [pieces] = cut_segments([segment], language)
+    scores = np.eye(len(texts))[list(wanted)]
+    assert len(pieces.segments) == len(wanted)
+    picked = Choice(texts[0], "a", 1, segment.engines, tuple(-at for at in range(len(texts))))
+    return fuse_sentences(segment, pieces, scores, picked, check, language)
 
 
 @pytest.mark.parametrize(
-    ("right", "faults"),
+    ("text", "language", "sentences"),
+    [
+        ("Am 3. Oktober kam Dr. Meier. Er blieb.", "de", ["Er blieb."]),
+        ("これは本です。次の文！最後", "ja", ["次の文！最後", "最後"]),
+        ("Er rief: „Halt. Bleib hier.“ Nichts geschah. Ende.", "de", ["Nichts geschah. Ende.", "Ende."]),
+        ("<b>One is here. Two is here.</b> And more. <br> Last one.", "en", ["<br> Last one."]),
+        ('See <a title="It is. It was">this</a>. Next (yes. No.) one.', "en", ["Next (yes. No.) one."]),
+        ("{n, plural, one {One file. Open it.} other {Files. Open them.}}", "en", []),
+        ('It is over. "An open quotation. It never ends.', "en", []),
+        ("Half \ud83d a pair. Next.", "en", ["Next."]),
+    ],
+)
+def test_where_a_text_may_be_cut(text, language, sentences):
+    assert [text[start:] for start in sentence_starts(text, language)] == sentences
+    assert may_have_sentences([text])
+
+
+def test_lone_sentences_are_told_at_once():
+    assert not may_have_sentences(["It costs 3.50 euros.", "Is it so?” ", "はい。", "Next"])
+
+
+def test_each_sentence_comes_from_its_best_candidate():
+    choice = fused([f" {' '.join(A)}\t", " ".join(B)], [1, 0, 1])
+    assert choice.text == f" {B[0]} {A[1]} {B[2]}\t" == "".join(span.text for span in choice.spans)
+    assert ([span.engine for span in choice.spans], choice.engine) == (["b", "a", "b"], "a")
+
+
+def test_a_script_without_spaces():
+    a, b = ("船は早く港を出た。", "風は一日中冷たかった。"), ("ボートは早く港を出た。", "風は終日冷たかった。")
+    assert fused(["".join(a), "".join(b)], [0, 1], "en-ja", SOURCE[:60]).text == a[0] + b[1]
+
+
+def test_a_candidate_that_joins_two_sentences_takes_no_boundary_away_and_is_not_cut_there():
+    joined = f"{B[0][:-1]}, und der Wind war den ganzen Tag kühl. {B[2]}"
+    texts = " ".join(A), " ".join(B), joined
+    assert cut(*texts).clean.tolist() == [[True, True, False], [True, True, True]]
+    assert "ganzen Tag" in cut(*texts).segments[1].texts[2]
+    assert fused(texts, [2, 2, 0]).text == joined.replace(B[2], A[2])
+    assert "und" not in fused(texts, [2, 0, 0]).text
+
+
+def test_a_candidate_that_splits_a_sentence_gives_both_halves():
+    split = f"{B[0]} Der Wind war kalt. Den ganzen Tag. {B[2]}"
+    assert (
+        fused([" ".join(A), " ".join(B), split], [0, 2, 0]).text == f"{A[0]} Der Wind war kalt. Den ganzen Tag. {A[2]}"
+    )
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        f"{B[0]} {B[2]}",
+        f"{B[1]} {B[0]} {B[2]}",
+        "Das Schiff verließ früh den Hafen, den ganzen Tag. Der Wind war kühl. Wir erreichten abends die Insel.",
+    ],
+    ids=["dropped", "swapped", "moved"],
+)
+def test_no_cut_is_clean_where_content_is_on_its_other_side(odd):
+    assert not cut(" ".join(A), " ".join(B), " ".join((*A[:2], B[2])), odd).clean[0, 3]
+
+
+@pytest.mark.parametrize("pair", ["en-de", None])
+@pytest.mark.parametrize(
+    ("ours", "theirs", "mixes"),
     [
         (
-            "Our small boat left the quiet harbour before the first light",
-            [("small", "tiny"), ("quiet", "calm"), ("first", "early")],
+            ("Heute sehen Sie das Boot.", "Morgen sehen Sie die Insel."),
+            ("Heute siehst du das Boot.", "Morgen siehst du die Insel."),
+            False,
         ),
         (
-            " Le  train\u00a0: il part tôt, et il roule vite vers la grande ville ! ",
-            [("train", "car"), ("roule", "file"), ("ville", "cité")],
+            ("Heute sehen Sie das Boot.", "Morgen sehen Sie die Insel."),
+            ("Heute sehen Sie das Schiff.", "Morgen sehen Sie das Eiland."),
+            True,
         ),
-        ("我们今天早上坐火车去北京看望iPhone公司的老朋友。", [("今天", "昨日"), ("北京", "南方"), ("朋友", "同事")]),
+        (
+            ("Das „Boot“ ist heute da.", "Die „Insel“ ist morgen da."),
+            ('Das "Schiff" ist heute da.', 'Die "Insel" ist morgen da.'),
+            False,
+        ),
     ],
 )
-def test_good_spans_are_joined_as_their_engines_wrote_them(right, faults):
-    texts = each_with_a_fault(right, faults)
-    choice = decide("A source that is about as long as its translation", texts)
-    assert choice.text == "".join(span.text for span in choice.spans) == right
-    assert len({span.engine for span in choice.spans}) > 1
-    assert all(span.text.strip() in texts["abc".index(span.engine)] for span in choice.spans)
+def test_forms_of_address_and_quotation_marks_are_not_mixed(ours, theirs, mixes, pair):
+    assert bool(fused([" ".join(ours), " ".join(theirs)], [0, 1], pair, SOURCE[:58]).spans) == mixes
 
 
-def test_a_splice_does_not_part_a_verb_from_its_subject():
-    tail = "den großen alten Wagen dort hinten an der langen Mauer"
-    texts = [
-        f"Warum {who} {tail} {verb}"
-        for who, verb in [
-            ("du", "parkst"),
-            ("Sie", "parken"),
-            ("Sie", "abstellen"),
-            ("Sie", "lassen"),
-            ("er", "parkst"),
-        ]
-    ]
-    assert decide("Why you park the big old car back there by the long wall", texts).text in texts
+def test_line_breaks_stay():
+    assert fused(["\n".join(A), " ".join(B)], [1, 0, 0]).text == "\n".join(A)
 
 
-def into_first(texts, flagged=(), word_penalty=None):
-    """Fuse with the first text as the backbone, whatever its score. The only guard flags the texts in `flagged`."""
-
-    def check(_, text):
-        return ("bad",) if text in flagged else ()
-
-    batch = Batch([Segment("The source", tuple(texts), tuple(ascii_lowercase[: len(texts)]))])
-    predicted = NOBODY.consensus.predict(batch)
-    if word_penalty:
-        predicted = predicted._replace(utility=replace(predicted.utility, word_penalty=word_penalty))
-    scores = tuple(-at for at in range(len(texts)))
-    picked = Choice(texts[0], "a", 1, batch.segments[0].engines, scores, check(None, texts[0]))
-    return fuse_choices(batch, predicted, [picked], None, check)[0]
+def test_a_sentence_that_fails_a_guard_is_not_taken_but_others_are():
+    source = SOURCE.replace("boat", "boat {name}")
+    a, b, c = (
+        (own[0].replace(" verließ", name), *own[1:]) for own, name in ((A, " {name}"), (B, " Name"), (B, " {name}"))
+    )
+    assert fused(list(map(" ".join, (a, b, c))), [1, 0, 2], source=source).text == f"{a[0]} {a[1]} {c[2]}"
 
 
-def story(span, light="first"):
-    return f"Our small boat was ready. It left {span} before dusk. We saw the {light} light over the grey water."
+def test_the_path_is_the_best_one():
+    draw = np.random.default_rng(0)
+    for _ in range(100):
+        scores, clean = draw.normal(size=(4, 3)) / 10, draw.random((3, 3)) < 0.7
+
+        def value(path, scores=scores, clean=clean):
+            steps = [
+                0 if a == b else -0.05 if clean[at, [a, b]].all() else -np.inf
+                for at, (a, b) in enumerate(pairwise(path))
+            ]
+            return scores[range(4), path].sum() + sum(steps)
+
+        assert value(_best_path(scores, clean)) == pytest.approx(max(map(value, map(list, np.ndindex(3, 3, 3, 3)))))
 
 
-def outvoted(ours, theirs):
-    """Two donors, each with a fault of its own, outvote the backbone on a span and on a word of the next sentence."""
-    return [story(ours, "early"), story(theirs).replace("small", "tiny"), story(theirs).replace("grey", "dark")]
+@cache
+def model():
+    return train(paragraph_corpus(100), "en-tlh")
 
 
-@pytest.mark.parametrize(
-    ("ours", "theirs"),
-    [
-        ("the port", "the harbour"),
-        ("not the port", "never the harbour"),
-        ("dock 12", "pier 12"),
-        ("the town port", "the town's port"),
-    ],
+def bleu(segments, choices):
+    return BLEU(force=True).corpus_score([one.text for one in choices], [[one.references[0] for one in segments]]).score
+
+
+def test_training_says_what_fusing_adds_and_it_does(caplog):
+    caplog.set_level(logging.INFO, "hexapla")
+    trained, new = train(paragraph_corpus(100), "en-tlh"), paragraph_corpus(100, seed=1)
+    gain = bleu(new, combine(new, trained, fuse=True)) - bleu(new, combine(new, trained))
+    assert 5 < gain == pytest.approx(trained.fusion.gains[1].value, rel=0.3)
+    assert f"--fuse would add {trained.fusion.gains[0]}" in caplog.text
+
+
+def test_it_gains_with_no_model_too():
+    new = paragraph_corpus(100, seed=1)
+    assert bleu(new, combine(new, fuse=True)) > bleu(new, combine(new)) + 5
+
+
+def test_an_engine_that_is_far_ahead_or_preferred_is_left_whole():
+    rates = {"a": 0, "b": 0.3, "c": 0.3}
+    new, trained = paragraph_corpus(30, rates, seed=1), train(paragraph_corpus(60, rates), "en-tlh")
+    assert (trained.reranker, trained.can_fuse) == (BestEngine(), False)
+    assert not any(one.spans for one in combine(new, trained, fuse=True))
+    assert not any(one.spans for one in combine(paragraph_corpus(30), prefer="a", fuse=True))
+
+
+def test_a_best_engine_is_fused_where_training_showed_a_gain():
+    new, kept = paragraph_corpus(50, seed=1), replace(model(), reranker=BestEngine(), router=None)
+    assert bleu(new, combine(new, kept, fuse=True)) > bleu(new, combine(new, kept)) + 5
+
+
+def test_no_sentence_is_lost_or_doubled_however_engines_cut_them():
+    draw, segments = random.Random(0), []
+    for one in paragraph_corpus(100, seed=2):
+        segments.append(one._replace(texts=tuple(_recut(text, draw) for text in one.texts)))
+    choices = list(combine(segments, model(), fuse=True))
+    assert sum(bool(choice.spans) for choice in choices) > 30
+    for segment, choice in zip(segments, choices, strict=True):
+        fused_words, *words = (Counter(text.lower().replace(".", "").split()) for text in (choice.text, *segment.texts))
+        agreed = [word for word in words[0] if all(own[word] == 1 for own in words)]
+        assert [word for word in agreed if fused_words[word] != 1] == []
+
+
+def _recut(text, draw):
+    """Some sentences are joined and some split, with the same number of words."""
+    words, opens = [], True
+    for place, word in enumerate(text.lower().split()):
+        word = ascii_lowercase[place // 26] + ascii_lowercase[place % 26] + word  # so that it is of this place alone
+        stop = draw.random() < (0.75 if word.endswith(".") else 0.05)
+        words.append((word.capitalize() if opens else word).rstrip(".") + "." * stop)
+        opens = stop
+    return " ".join(words)
+
+
+def test_fusing_ignores_the_batch_and_the_order_of_engines():
+    new = paragraph_corpus(30, seed=3)
+    for one, choice in zip(new, combine(new, model(), fuse=True), strict=True):
+        turned = one._replace(texts=one.texts[::-1], engines=one.engines[::-1])
+        assert next(combine([turned], model(), fuse=True))[:2] == choice[:2]
+
+
+PARTS = st.lists(
+    st.sampled_from(["Ab cd. ", "Ef gh! ", "本。", "\n", " ", '"', "<b>", "</b>", "😀", "Ij", ".", "\u0301"]),
+    max_size=8,
 )
-def test_a_splice_may_reword(ours, theirs):
-    assert into_first(outvoted(ours, theirs)).text == story(theirs)
 
 
-@pytest.mark.parametrize(
-    ("ours", "theirs"),
-    [
-        ("the port", "without the port"),
-        ("the port", "Without the port"),
-        ("and did stop", "and didn't stop"),
-        ("a zastavil", "a nezastavil"),
-        ("и остановился", "и не остановился"),
-        ("去港口", "不去港口"),
-        ("dock 12", "dock 13"),
-        ("the old port", "the (old) port"),
-        ("the old port", "the «old» port"),
-        ("the old port", 'the "old" port'),
-        ("the € port", "the £ port"),
-        ("the port", "the port? Yes"),
-    ],
-)
-def test_a_span_that_changes_a_negation_or_a_sign_is_left_out_and_the_rest_is_taken(ours, theirs):
-    assert into_first(outvoted(ours, theirs)).text == story(ours)
-    assert into_first(outvoted(theirs, ours)).text == story(theirs)
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "taken"),
-    [
-        ("the old port", "the port", False),
-        ("the very long pier", "the old pier", True),  # five letters fewer
-        ("the very great pier", "the old pier", False),  # six
-        ("那个很大的港口", "那座港口", False),  # a character counts as three letters
-    ],
-)
-def test_a_splice_may_not_just_delete_words_or_leave_much_out(ours, theirs, taken):
-    assert into_first(outvoted(ours, theirs), word_penalty=5.0).text == story(theirs if taken else ours)
-
-
-@pytest.mark.parametrize(("ours", "theirs"), [("dock 12", "dock 21"), ("{port}", "{harbour}")])
-def test_a_result_with_reordered_digits_or_a_renamed_placeholder_gives_way_to_the_pick(ours, theirs):
-    texts = outvoted(ours, theirs)
-    assert into_first(texts).text == texts[0]
-
-
-def test_a_flagged_candidate_is_no_donor():
-    texts = outvoted("the port", "the harbour")
-    assert into_first(texts, flagged=texts[1:]).text == texts[0]
-
-
-def test_a_flagged_pick_is_left_alone_and_a_flagged_result_gives_way_to_the_pick():
-    texts = outvoted("the port", "the harbour")
-    assert into_first(texts, flagged=texts[:1]).text == texts[0]
-    assert into_first(texts, flagged=[story("the harbour")]).text == texts[0]
-
-
-def test_a_result_that_is_another_candidate_does_not_overrule_the_pick():
-    texts = [story("the port"), story("the harbour"), story("the harbour").replace("grey", "dark")]
-    assert into_first(texts).text == texts[0]
-
-
-def test_among_four_candidates_a_splice_needs_two_donors():
-    texts = outvoted("the port", "the harbour")
-    texts += [texts[1].replace("grey", "dark")]
-    assert into_first(texts).text == story("the port", "early")
-    both = [story("the harbour", "early").replace("grey", colour) for colour in ("dark", "black", "blue")]
-    assert into_first([texts[0], *both]).text == story("the harbour", "early")
-
-
-def test_a_splice_needs_a_donor_that_has_the_rest_of_the_sentence():
-    ours = "Warum du den großen alten Wagen an der langen Mauer parkst"
-    theirs = [ours.replace("du", "Sie").replace("parkst", verb) for verb in ("parken", "abstellen")]
-    assert into_first([ours, *theirs]).text == ours
-
-
-def test_only_the_sixteen_best_candidates_are_donors():
-    ours, fillers = story("the port", "early"), [f"Other {letter}" for letter in ascii_lowercase]
-    donors = [story("the port").replace("small", size) for size in ("tiny", "little", "light", "wee")]
-    assert into_first([ours, *fillers[:13], *donors]).text == story("the port")
-    assert into_first([ours, *fillers[:14], *donors]).text == ours
-
-
-@pytest.mark.parametrize(("tokens", "fused"), [(1000, True), (1001, False)])
-def test_a_text_of_over_a_thousand_tokens_is_picked_whole(tokens, fused):
-    texts = outvoted("the port", "the harbour")
-    tail = "".join(f" w{number}" for number in range(tokens - WORDS(texts).counts().max()))
-    assert into_first([text + tail for text in texts]).text == (story("the harbour") if fused else texts[0]) + tail
-
-
-def test_a_looping_candidate_gives_nothing():
-    texts = ["Ja, sehr gern heute", "Ja ja ja ja ja ja ja ja", "Ja ja ja ja ja ja ja ja ja"]
-    assert decide("Yes, gladly today", texts).text == texts[0]
-
-
-def test_fusion_gains_on_picking():
-    rates = dict.fromkeys("abcde", 0.15)
-    model, unseen = train(noisy_corpus(200, rates)), noisy_corpus(200, rates, seed=1)
-    references = [[segment.references[0] for segment in unseen]]
-    picked, fused = ([choice.text for choice in combine(unseen, model, fuse=fuse)] for fuse in (False, True))
-    assert BLEU().corpus_score(fused, references).score > BLEU().corpus_score(picked, references).score + 2
-    for choice in combine(unseen, model, fuse=True, budget=3):
-        assert {span.engine for span in choice.spans} <= set(choice.consulted)
-
-
-PLAIN = ["red", "door", "sky", "blue", "old", "sea", "far", "road", "hill", "warm", "day", "we", "go", "up", "by"]
-SPECIAL = ["not", "never", "don't", "12", "3.5", "(", ")", '"', "„so“", "{user}", "%d", "<b>", "</b>"]
-KEPT = re.compile(r"not|never|don't|\d+|[()\"„“]|\{user\}|%d|</?b>")
-
-
-@st.composite
-def variants(draw):
-    """A text, and candidates that each replace, add or drop a few of its words."""
-    word = st.sampled_from(PLAIN * 3 + SPECIAL)
-    words, texts = draw(st.lists(word, min_size=12, max_size=24)), []
-    for _ in range(draw(st.integers(3, 5))):
-        own = list(words)
-        for _ in range(draw(st.integers(1, 2))):
-            at = draw(st.integers(0, len(own)))
-            own[at : at + draw(st.integers(0, 2))] = draw(st.lists(word, max_size=2))
-        texts.append(" ".join(own))
-    return " ".join(f"{word}x" if word in PLAIN else word for word in words), texts
-
-
-def phrases(text):
-    tokens = WORDS([text]).strings()[0]
-    return Counter(tuple(tokens[at : at + size]) for size in range(1, 5) for at in range(len(tokens) - size + 1))
-
-
-def kept(text):
-    return Counter("not" if part in ("never", "don't") else part for part in KEPT.findall(text))
-
-
-def test_the_rules_hold_on_random_candidates():
-    changed = []
-
-    @given(st.lists(variants(), min_size=4, max_size=4))
-    def check(cases):
-        for source, texts in cases:
-            picked, fused = decide(source, texts, fuse=False), decide(source, texts)
-            changed.append(fused.text != picked.text)
-            assert kept(fused.text) == kept(picked.text)
-            assert re.findall(r'[()"„“]', fused.text) == re.findall(r'[()"„“]', picked.text)
-            assert all(
-                count <= max(phrases(text)[phrase] for text in texts) for phrase, count in phrases(fused.text).items()
-            )
-            assert fused.flags == picked.flags
-            assert "".join(span.text for span in fused.spans) == (fused.text if changed[-1] else "")
-
-    check()
-    assert sum(changed) >= 20
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(PARTS.map("".join), min_size=4, max_size=6))
+def test_pieces_add_up_to_their_texts(texts):
+    segment = segment_of(*texts[2:], source=texts[0])._replace(references=(texts[1],))
+    rows = [(one.source, *one.references, *one.texts) for one in cut_segments([segment], None)[0].segments]
+    assert list(map("".join, zip(*rows, strict=True))) == texts
+    choice = next(combine([segment], fuse=True))
+    assert choice.text in texts[2:] or choice.text == "".join(span.text for span in choice.spans)

@@ -93,7 +93,7 @@ def test_scores_that_run_backwards_are_not_followed(caplog):
     backwards = judged(new(), lambda wrong: wrong)
     assert errors(backwards) == pytest.approx(errors(new()), rel=0.1)
     assert "The scores 'j' are lower for the better candidates" in caplog.text
-    with pytest.raises(InputError, match="make sure that higher is better"):
+    with pytest.raises(InputError, match="higher being better"):
         train(bare(backwards), "en-tlh")
 
 
@@ -158,3 +158,29 @@ def test_the_command_takes_a_preference_and_refuses_an_unknown_one():
     assert run(f"combine {EXAMPLE} --prefer apertium").stdout.splitlines()[0] == example()[0].text_of("apertium")
     with pytest.raises(InputError, match="no engine 'deepl'; choose from apertium"):
         combine(example(), prefer="deepl")
+
+
+@pytest.mark.parametrize("row", [lambda at: (at, nan, nan, nan), lambda at: (at,) * 4])
+def test_scores_that_compare_nothing_do_not_displace_the_references(row):
+    corpus = [one._replace(scores={"j": row(at)}) for at, one in enumerate(noisy_corpus(60, RATES))]
+    assert [gain.label for gain in train(corpus, "en-tlh").forecast.gains] == ["chrF", "BLEU"]
+
+
+def test_a_judge_that_ratings_show_to_be_deaf_leaves_the_risk_alone():
+    model = train(bare(rated(judged(noisy_corpus(300, {"a": 0.2, "b": 0.2}), noise=100))), "en-tlh")
+    low, high = (
+        next(check([new()[0].only("ab")._replace(scores={"j": (x, x)})], "a", model)).risk for x in (-200, 200)
+    )
+    assert low == pytest.approx(high, rel=0.5)
+
+
+def test_penalties_tell_how_bad_a_text_is_even_if_all_are_bad():
+    def risks(score):
+        return [one.risk for one in check([s.only("a")._replace(scores={"j": (score,)}) for s in new()[:3]], "a")]
+
+    assert min(risks(-25)) > 5 * max(risks(0))
+
+
+def test_a_budget_uses_the_scores_of_what_it_asks_for():
+    rates = {"a": 0.2, "b": 0.2}
+    assert errors(judged(new(rates)), budget=2) < 0.9 * errors(new(rates), budget=2)

@@ -33,3 +33,14 @@ def noisy_corpus(count, error_rates, seed=0):
     }
     sources = [" ".join(word[::-1] + "y" for word in words) for words in references]
     return make_corpus(sources, outputs, [" ".join(words) for words in references])
+
+
+def paragraph_corpus(count, error_rates=None, seed=0):
+    """Such engines on paragraphs of four sentences."""
+    sentences = noisy_corpus(4 * count, error_rates or dict.fromkeys("abcd", 0.15), seed)
+    rows = [(one.source, *one.references, *one.texts) for one in sentences]
+    columns = [
+        [" ".join(f"{text.capitalize()}." for text in column[first : first + 4]) for first in range(0, len(column), 4)]
+        for column in zip(*rows, strict=True)
+    ]
+    return make_corpus(columns[0], dict(zip(sentences[0].engines, columns[2:], strict=True)), columns[1])

@@ -18,8 +18,9 @@ from hexapla.learners.logistic import sigmoid
 from hexapla.text.batch import Batch
 
 Spans = tuple[tuple[int, int], ...]
-# Flags are too rare among rated texts to fit a weight. About half of those on people's translations are real errors.
+# The least risk of a text with a flag or a judge's major error. About half of such alarms are true.
 _FLAGGED_RISK = 0.5
+_USUAL_SUPPORT = 0.5  # the share of the others' votes for its words that nearly every sound text has
 DOUBTFUL = 0.4  # the log-odds above those of a usual word at which a word is marked; 0.2 to 0.6 do about as well
 
 
@@ -51,7 +52,13 @@ class Signals(NamedTuple):
         texts, known = batch.text_of[candidates], {n: s for n, s in scales.items() if s.count >= FEWEST_SCORES}
         judge = by_text(batch, standard_scores(batch.segments, known))[texts] if known else np.full(len(texts), np.nan)
         evidence = evidence_of(batch, votes, texts, shipped_weights().words)
-        return cls(evidence, judge, np.diff(batch.bounds)[batch.segment_of[candidates]] > 1)
+        answered = batch.words.counts()[batch.text_of] > 0
+        return cls(evidence, judge, (batch.per_segment(1.0 * answered)[batch.segment_of] - answered)[candidates] > 0)
+
+    def contradiction(self) -> Floats:
+        """Near 1 for a text that shares nothing with the others. Rated texts are too seldom short to teach it."""
+        support, ratio = (self.evidence.features[name] for name in ("support", "length ratio"))
+        return np.asarray(self.has_peers * np.clip(1 - support * np.minimum(ratio, 1) / _USUAL_SUPPORT, 0, 1))
 
     def log_odds(self, regressions: Regressions) -> Floats:
         """NaN where there is neither another candidate nor a judge."""
@@ -72,6 +79,7 @@ def estimate(
     log_odds, engines = signals.log_odds(weights.risk), [choice.engine for choice in choices]
     judged = (calibrations.judged or calibrations.unjudged)(log_odds, engines)
     risks = sigmoid(np.where(np.isnan(signals.judge), calibrations.unjudged(log_odds, engines), judged))
+    risks = np.maximum(risks, _FLAGGED_RISK * signals.contradiction())
     qualities = 100 * sigmoid(signals.log_odds(weights.quality))
     spans = _doubtful_spans(batch, signals)
     rows = zip(batch.segments, choices, qualities.tolist(), risks.tolist(), spans, strict=True)
@@ -83,11 +91,12 @@ def _with_estimate(segment: Segment, choice: Choice, quality: float, risk: float
         return choice._replace(quality=0.0, risk=1.0, errors=((0, len(choice.text)),) if choice.text.strip() else ())
     if not segment.source.strip() and not choice.flags:
         return choice._replace(quality=100.0, risk=0.0, errors=())
-    if isnan(risk):
+    judged = [error for error in segment.errors if error.judge and segment.text_of(error.engine) == choice.text]
+    is_major, marked = any(error.severity == "major" for error in judged), [(one.start, one.end) for one in judged]
+    if isnan(risk) and not is_major:
         return choice._replace(quality=None, risk=None, errors=())
-    if choice.flags:
-        quality, risk = quality * (1 - _FLAGGED_RISK), max(risk, _FLAGGED_RISK)
-    marked = [(e.start, e.end) for e in segment.errors if e.judge and segment.text_of(e.engine) == choice.text]
+    if choice.flags or is_major:
+        quality, risk = (50 if isnan(quality) else quality) * (1 - _FLAGGED_RISK), max(_FLAGGED_RISK, risk)
     errors = _joined(choice.text, sorted([*doubtful, *marked])) if marked else doubtful
     return choice._replace(quality=round(quality, 2), risk=round(risk, 4), errors=errors)
 

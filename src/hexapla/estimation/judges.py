@@ -1,6 +1,7 @@
 """Judges' scores, brought to one scale and shared among similar candidates."""
 
 from collections.abc import Mapping, Sequence
+from math import isfinite
 from types import MappingProxyType
 
 import numpy as np
@@ -33,7 +34,7 @@ class JudgeScale(Struct, frozen=True):
         ordered = np.sort(np.asarray(scores, np.float64))
         knots = np.unique(np.append(ordered[:: 1 + len(ordered) // _QUANTILES], ordered[-1]))
         places = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
-        return cls(knots, (places / len(ordered) - 1) * np.sqrt(3), len(ordered))
+        return cls(knots, (places / len(ordered) - 1) * np.sqrt(3), len(ordered) * (len(knots) > 1))
 
     def standard(self, scores: Floats) -> Floats:
         return np.where(np.isfinite(scores), np.interp(scores, self.scores, self.ranks), np.nan)
@@ -54,18 +55,23 @@ def scores_of(segments: Sequence[Segment], judge: str) -> Floats:
     return np.array([score for row in rows for score in row], np.float64)
 
 
+def compares(segment: Segment) -> bool:
+    """Whether some judge told its candidates apart, as it must to teach anything about them."""
+    return any(len(set(filter(isfinite, row))) > 1 for row in (segment.scores or {}).values())
+
+
 def judges_in(segments: Sequence[Segment]) -> list[str]:
     names = sorted({name for segment in segments for name in segment.scores or ()})
     return [name for name in names if np.isfinite(scores_of(segments, name)).any()]
 
 
 def standard_scores(segments: Sequence[Segment], scales: Scales) -> Floats:
-    """Each candidate's mean over the judges that scored it, or NaN."""
+    """Each candidate's mean over the judges that scored it, or NaN. One that ratings trust little is drawn to 0."""
     sums, counts = np.zeros((2, sum(len(segment.texts) for segment in segments)))
     for name, scale in sorted(scales.items()):
         standard = scale.standard(scores_of(segments, name))
         sums += np.nan_to_num(standard) * scale.weight
-        counts += np.isfinite(standard) * abs(scale.weight)
+        counts += np.isfinite(standard) * (scale.weight != 0) * max(abs(scale.weight), USUAL_WEIGHT / len(scales))
     return _means(sums, counts)
 
 

@@ -19,7 +19,9 @@ def major_errors(segments: Sequence[Segment]) -> Floats:
     """
     scores = [one.value for segment in segments for one in segment.judgments if one.kind == "score"]
     is_mqm = bool(scores) and max(scores) == 0 and min(scores) < 0
-    marked = {error.engine for segment in segments for error in segment.errors if not error.judge}
+    spans = [error for segment in segments for error in segment.errors if not error.judge]
+    # Where none is major, severities were most likely not given.
+    marked = {error.engine for error in spans} if any(error.severity == "major" for error in spans) else set()
     if not (marked or any(segment.judgments for segment in segments)):
         return np.full(sum(len(segment.texts) for segment in segments), np.nan)
 
@@ -38,7 +40,7 @@ def _labels(segment: Segment, is_mqm: bool, was_read: Callable[[str | None, bool
         if marks := [one.value for one in said if one.kind == "good"]:
             return 1 - sum(marks) / len(marks)
         severities = [error.severity for error in segment.errors if error.engine == engine and not error.judge]
-        return float("major" in severities) if severities or was_read(engine, bool(scores)) else np.nan
+        return float("major" in severities) if was_read(engine, bool(scores or severities)) else np.nan
 
     return [label(engine, [one for one in segment.judgments if one.engine == engine]) for engine in segment.engines]
 
@@ -58,7 +60,8 @@ def with_corrections_as_marks(reviewed: Sequence[Segment]) -> list[Segment]:
             best = {one.engine for one in segment.judgments if one.value == 1 and one.rater in correctors}
             return [Judgment(engine, 1, "good") for engine in sorted(best)]
         edits = [Levenshtein.distance(text, segment.references[0], score_cutoff=1_000) for text in segment.texts]
+        light = min(_LIGHT_EDIT, len(segment.references[0]) / 4)
         nearest = (engine for engine, edit in zip(segment.engines, edits, strict=True) if engine and edit == min(edits))
-        return [Judgment(engine, float(min(edits) <= _LIGHT_EDIT), "good") for engine in nearest]
+        return [Judgment(engine, float(min(edits) <= light), "good") for engine in nearest]
 
     return [segment._replace(judgments=(*segment.judgments, *marks(segment))) for segment in reviewed]

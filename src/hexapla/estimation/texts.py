@@ -46,6 +46,8 @@ def _over_words(words: Words, doubts: Floats) -> Features:
         "mean doubt": total(doubts) / (counts + 1),
         "bigram votes": total(words.column("worst bigram")) / (counts + 1),
         "lone share": lone / (counts - total(words.column("character votes")) + 0.05 * counts + 0.1),
+        "support": total(np.maximum(words.column("votes") ** 2, words.column("character votes")))
+        / np.maximum(counts, 1),
         "capitals": total(words.column("capital")),
     }
 
@@ -61,6 +63,7 @@ def _against_peers(batch: Batch, peers: Peers, weights: Floats) -> Features:
         "missing": np.maximum(missing, 0),
         "missing share": np.maximum(missing, 0) / (np.maximum(usual, 0) + 20),
         "shorter": np.clip(-stretch, 0, 0.3),
+        "length ratio": np.exp(stretch),
         "longer": np.clip(stretch, 0, 0.3),
         "few peers": 1 / peers.voters,
     }

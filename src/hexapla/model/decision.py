@@ -11,9 +11,10 @@ from hexapla.core.limits import check_segment
 from hexapla.core.parallel import chunks, map_in_order
 from hexapla.core.segment import Choice, Segment
 from hexapla.estimation.estimator import estimate
-from hexapla.guards.checks import Guard
+from hexapla.guards.checks import Check, Guard
 from hexapla.model.model import Model
-from hexapla.selection.fusion.fusion import fuse_choices
+from hexapla.selection.consensus.sentences import ConsensusScores
+from hexapla.selection.fusion import fuse_sentences, in_line_with
 from hexapla.selection.judged import contenders
 from hexapla.selection.ranking import pick, rankings
 from hexapla.text.batch import Batch
@@ -33,11 +34,24 @@ def choose(
     if not segments:
         return []
     batch, check = _checked_batch(segments), model.check(guards)
-    predicted = model.consensus.predict(batch) if fuse and model.can_fuse else None
+    predicted = model.predict(batch) if fuse and model.can_fuse else None
     choices = pick(segments, model.with_judges(batch, model.scores(batch, predicted)), model.engines, check)
     if predicted:
-        choices = fuse_choices(batch, predicted, choices, model.consensus.language_model, check)
+        choices = fused(segments, predicted, choices, model, check)
     return estimated(segments, choices, model, batch) if estimate else choices
+
+
+def fused(
+    segments: Sequence[Segment], predicted: ConsensusScores, choices: Sequence[Choice], model: Model, check: Check
+) -> list[Choice]:
+    """A fixed order of engines says nothing of a paragraph, so there the consensus alone weighs the sentences."""
+    found = list(choices)
+    for at, (segment, pieces, scores) in enumerate(zip(segments, predicted.pieces, predicted.by_piece(), strict=True)):
+        if len(scores) > 1 and not (model.preferred and choices[at].engine == model.preferred):
+            if model.compares or (model.judges and segment.is_judged):
+                scores = in_line_with(scores, pieces, choices[at])
+            found[at] = fuse_sentences(segment, pieces, scores, choices[at], check, model.language)
+    return found
 
 
 def choose_all(

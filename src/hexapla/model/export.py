@@ -14,6 +14,7 @@ from hexapla.core.segment import Segment
 from hexapla.estimation.judges import judges_in
 from hexapla.formats.export import PairRows
 from hexapla.model.forecast import FEWEST_SEGMENTS
+from hexapla.selection.consensus.sentences import consensus_scores
 from hexapla.selection.consensus.training import fit_consensus
 from hexapla.selection.objective import DEFAULT_METRICS, known_gains, metric_objective
 from hexapla.selection.tournament.classifier import VECTORS, TournamentSettings
@@ -47,12 +48,12 @@ def export_pairs(
     train, batch = list(known.values()), Batch(list(unknown.values()))
     referenced = len({segment.source for segment in train if segment.references})
     objective = metric_objective(train, language, DEFAULT_METRICS) if referenced >= FEWEST_SEGMENTS else None
-    fitted = fit_consensus(train, objective)
+    fitted = fit_consensus(train, language, DEFAULT_METRICS if objective else ())
     gains = known_gains(objective) if objective else None
-    examples = training_pairs(train, language, fitted.held_out, gains, settings, None)
+    examples = training_pairs(train, language, fitted.held_out.features(), gains, settings, None)
 
     def extract(part: Batch) -> Floats:
-        return examples.extractor.extract(part, fitted.consensus.predict(part).features())
+        return examples.extractor.extract(part, consensus_scores(fitted.consensus, part, language).features())
 
     x = np.vstack([examples.x[:0], *map_in_order(extract, map(Batch, chunks(batch.segments, Segment.work)))])
     first, second = np.hstack([np.zeros((2, 0), np.int64), *map(np.array, rounds(batch))])

@@ -1,10 +1,9 @@
 """Fitting a reranker, with an out-of-fold score for every training candidate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain, compress
 from typing import Literal, NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from hexapla.core.arrays import Floats, Ints
@@ -13,20 +12,18 @@ from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair
 from hexapla.core.parallel import map_in_order
 from hexapla.core.segment import Choice, Segment
-from hexapla.estimation.judges import Scales
-from hexapla.model.decision import choose
+from hexapla.estimation.judges import Scales, compares
+from hexapla.model.decision import choose, fused
 from hexapla.model.forecast import FEWEST_SEGMENTS
 from hexapla.model.model import BestEngine, Model, Reranker
 from hexapla.model.settings import TrainingSettings
 from hexapla.selection.consensus.scorer import Consensus
 from hexapla.selection.consensus.training import FittedConsensus, fit_consensus
-from hexapla.selection.fusion.fusion import fuse_choices
 from hexapla.selection.human import fit_human, weigh_judges
 from hexapla.selection.judged import fit_scales
 from hexapla.selection.objective import Objective, judge_objective, known_gains, metric_objective, rating_objective
 from hexapla.selection.ranking import best_engine_scores, pick
 from hexapla.selection.tournament.training import fit_tournament
-from hexapla.text.batch import Batch
 from hexapla.text.codes.compare import prose_tags
 
 
@@ -39,7 +36,7 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, segments: Sequence[Segment]) -> "Labels":
-        kinds = ((s.references for s in segments), (s.judgments for s in segments), (s.is_judged for s in segments))
+        kinds = ((s.references for s in segments), (s.judgments for s in segments), map(compares, segments))
         return cls(*(len({segment.source for segment in compress(segments, kind)}) for kind in kinds))
 
     @property
@@ -87,23 +84,14 @@ class FittedReranker(NamedTuple):
         def decide(consensus: Consensus, own: list[int]) -> list[Choice]:
             return choose([segments[at] for at in own], replace(self.model, consensus=consensus), estimate=False)
 
-        return self._out_of_fold(places, decide)
-
-    def fused(self, picks: Sequence[Choice]) -> list[Choice]:
-        """A pick for each training segment, fused by a consensus that never saw it."""
-
-        def decide(consensus: Consensus, own: list[int]) -> list[Choice]:
-            batch = Batch([self.objective.segments[at] for at in own])
-            predicted, check = consensus.predict(batch), self.model.check()
-            return fuse_choices(batch, predicted, [picks[at] for at in own], consensus.language_model, check)
-
-        return self._out_of_fold(np.arange(len(picks)), decide)
-
-    def _out_of_fold(self, places: Ints, decide: Callable[[Consensus, list[int]], list[Choice]]) -> list[Choice]:
-        jobs = list(self.consensus.out_of_fold_batches(places, self.objective.segments))
+        jobs = list(self.consensus.out_of_fold_batches(places, segments))
         made = chain.from_iterable(map_in_order(lambda job: decide(*job), jobs))
         choices = dict(zip(chain.from_iterable(own for _, own in jobs), made, strict=True))
         return [choices[at] for at in range(len(places))]
+
+    def fused(self, picks: Sequence[Choice]) -> list[Choice]:
+        """A pick for each training segment, fused by a consensus that never saw it."""
+        return fused(self.objective.segments, self.consensus.held_out, picks, self.model, self.model.check())
 
 
 def fit_reranker(
@@ -120,20 +108,21 @@ def fit_reranker(
     labels = _usable_labels(segments, judges, settings)
     by_metrics = metric_objective(segments, language, settings.metrics, weights) if labels.referenced else None
     taught_by = by_metrics if labels.referenced >= FEWEST_SEGMENTS else None
-    consensus = fit_consensus(segments, taught_by)
+    consensus = fit_consensus(segments, language, settings.metrics if taught_by else (), weights)
+    features = consensus.held_out.features()
     model = Model(language, (), consensus.consensus, prose_tags=prose_tags(segments), judges=judges)
     aims_at_metrics = by_metrics and labels.aim == "references"
     objective = by_metrics if by_metrics and aims_at_metrics else labels.objective(segments, model, (), weights)
-    model, scores = replace(model, engines=objective.ranking), consensus.held_out["score"]
+    model, scores = replace(model, engines=objective.ranking), features["score"]
     reranker: Reranker | None = None
     if labels.evidence < FEWEST_SEGMENTS and may_fall_back:
         reranker, scores = BestEngine(), best_engine_scores(segments, objective.ranking)
     elif labels.evidence >= FEWEST_SEGMENTS and settings.method == "tournament":
         gains = known_gains(by_metrics) if by_metrics else None
-        reranker, scores = fit_tournament(segments, language, consensus.held_out, gains, settings.tournament)
+        reranker, scores = fit_tournament(segments, language, features, gains, settings.tournament)
     elif not aims_at_metrics:
         gains = known_gains(taught_by) if taught_by else None
-        reranker, scores = fit_human(segments, consensus.held_out, gains, settings.tournament.features, judges)
+        reranker, scores = fit_human(segments, features, gains, settings.tournament.features, judges)
         model = replace(model, judges=weigh_judges(segments, scores, judges))
     return FittedReranker(replace(model, reranker=reranker), objective, consensus, scores, labels)
 
@@ -144,7 +133,11 @@ def _usable_labels(segments: Sequence[Segment], judges: Scales, settings: Traini
     if not any(scale.weight for scale in judges.values()) or settings.method == "tournament":
         labels = labels._replace(judged=0)
     if not any(labels):
-        cure = "leave out --method tournament" if settings.method == "tournament" else "make sure that higher is better"
+        cure = (
+            "leave out --method tournament"
+            if settings.method == "tournament"
+            else "score several candidates of each segment, higher being better"
+        )
         raise InputError(f"There are no references or ratings, and the judges' scores cannot serve alone; {cure}")
     if labels.rated and labels.aim != "ratings":
         log.info(f"Only {labels.rated} segments have judgments, so training aims at the {labels.aim}.")

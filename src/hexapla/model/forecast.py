@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from hexapla.core.arrays import Ints
 from hexapla.metrics.significance import Bootstrap
-from hexapla.selection.objective import Objective
+from hexapla.selection.objective import Criterion, Objective
 
 FEWEST_SEGMENTS = 50
 # In standard errors.
@@ -44,6 +44,10 @@ class Forecast(Struct, frozen=True, rename={"by_correlation": "by_foresight"}):
             )
         return f"Expect {gains} over {best}, by cross-validation on {self.segments:,} segments."
 
+    def fusion_summary(self) -> str:
+        gains = " and ".join(map(str, self.gains))
+        return f"--fuse would add {gains}." if self.pays else f"--fuse shows no gain, and so will only pick: {gains}."
+
 
 def forecast_of(objective: Objective, picks: Ints, folds: Ints, segments: int, correlation: float = 0) -> Forecast:
     """Held-out picks against the best engine, which is itself chosen without the fold, as it will be in use."""
@@ -51,12 +55,23 @@ def forecast_of(objective: Objective, picks: Ints, folds: Ints, segments: int, c
     for fold in np.unique(folds):
         held_out = folds == fold
         baseline[held_out] = objective.best_engine_picks(objective.ranking_on(1.0 * ~held_out))[held_out]
-    gains = []
-    for criterion in objective.criteria:
-        difference = Bootstrap(
-            criterion.score, [criterion.statistics[picks], criterion.statistics[baseline]]
-        ).difference(0, 1)
-        gains.append(ExpectedGain(criterion.label, difference.value, difference.low, difference.high))
     gain, error = objective.difference(picks, baseline)
     shown, correlated = gain > _MARGIN * error, bool(correlation > _CORRELATION and gain > -_TOLERANCE * error)
-    return Forecast(segments, tuple(gains), shown or correlated, correlated and not shown)
+    return Forecast(segments, _gains(objective, picks, baseline), shown or correlated, correlated and not shown)
+
+
+def fusion_forecast(objective: Objective, paragraphs: int, *, must_gain: bool) -> Forecast:
+    """Each segment has its picked text and then its fused one. Fusing is allowed unless it loses, or `must_gain`."""
+    picked = objective.bounds[:-1]
+    gain, error = objective.difference(picked + 1, picked)
+    return Forecast(
+        paragraphs, _gains(objective, picked + 1, picked), gain > (1 if must_gain else -1) * _MARGIN * error
+    )
+
+
+def _gains(objective: Objective, ours: Ints, theirs: Ints) -> tuple[ExpectedGain, ...]:
+    def gain(criterion: Criterion) -> ExpectedGain:
+        found = Bootstrap(criterion.score, [criterion.statistics[ours], criterion.statistics[theirs]]).difference(0, 1)
+        return ExpectedGain(criterion.label, found.value, found.low, found.high)
+
+    return tuple(map(gain, objective.criteria))

@@ -18,7 +18,8 @@ from hexapla.model.forecast import Forecast
 from hexapla.routing.budget import Allocator, Budget
 from hexapla.routing.policy import Policy, untrained_policy
 from hexapla.routing.router import Router
-from hexapla.selection.consensus.scorer import Consensus, ConsensusScores
+from hexapla.selection.consensus.scorer import Consensus
+from hexapla.selection.consensus.sentences import ConsensusScores, consensus_scores
 from hexapla.selection.human import HumanScorer
 from hexapla.selection.judged import PREFERENCE, judges_leads
 from hexapla.selection.prior import ShippedWeights, prior_scores
@@ -53,6 +54,7 @@ class Model(
     replay_buffer: bytes = b""  # what `learn` needs; it stays packed, so that loading costs nothing
     judges: dict[str, JudgeScale] = {}
     calibrations: Calibrations = Calibrations()  # of the risk
+    fusion: Forecast | None = None  # of what fusing adds to picking, where references could show it
     preferred: str | None = None  # the engine to keep to, unless the evidence against it is strong
 
     @property
@@ -62,12 +64,15 @@ class Model(
 
     @property
     def can_fuse(self) -> bool:
-        """Not where too few segments could only name a best engine: bare votes of the rest would wear it down."""
-        return self.consensus.datastore is not None or not isinstance(self.reranker, BestEngine)
+        """Unless training showed that it does harm. Against a best engine, it has to have shown a gain."""
+        return self.fusion.pays if self.fusion else not isinstance(self.reranker, BestEngine)
 
     def votes(self, batch: Batch) -> Floats:
         """Each candidate's share of its segment's vote, where an engine and its copies have one between them."""
         return self.consensus.voters.votes(batch).uniform
+
+    def predict(self, batch: Batch) -> ConsensusScores:
+        return consensus_scores(self.consensus, batch, self.language)
 
     def scores(self, batch: Batch, predicted: ConsensusScores | None = None) -> Floats:
         """One for each candidate, before any judge or preference; higher is better."""
@@ -127,8 +132,8 @@ class Model(
             return prior_scores(batch, self.votes(batch))
         if self.reranker and not any(name.startswith("consensus.") for name in self.reranker.extractor.names):
             return self.reranker.scores(batch, {})
-        predicted = predicted or self.consensus.predict(batch)
-        return self.reranker.scores(batch, predicted.features()) if self.reranker else predicted.scores
+        features = (predicted or self.predict(batch)).features()
+        return self.reranker.scores(batch, features) if self.reranker else features["score"]
 
     def _by_engine(self, batch: Batch) -> Floats:
         rankings = [self.engines] * len(batch.segments)

@@ -13,6 +13,7 @@ from hexapla.core.segment import Segment, engines_in
 from hexapla.routing.features import RouterResources
 from hexapla.routing.policy_training import check_prices
 from hexapla.routing.router import RouterSettings, check_router_settings
+from hexapla.selection.consensus.sentences import consensus_scores
 from hexapla.selection.consensus.statistics import untrained_consensus
 from hexapla.selection.features import FeatureSettings, fit_extractor
 from hexapla.selection.objective import DEFAULT_METRICS
@@ -75,7 +76,7 @@ class TrainingSettings(Struct, frozen=True):
         self.check(segments)
         batch, gains = Batch(segments), {"metrics": np.zeros(len(engines))}
         Cascade(batch, None, self.tournament.cascade, self.tournament.prefer)
-        consensus = untrained_consensus(segments).predict(batch).features()
+        consensus = consensus_scores(untrained_consensus(segments), batch, None).features()
         fit_extractor(batch, consensus, gains, np.zeros(1, np.int64), self.tournament.features, USUAL_FEATURES)
         if self.router.resources.parser:
             syntax_features(["a"], self.router.resources.parser)

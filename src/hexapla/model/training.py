@@ -17,7 +17,7 @@ from hexapla.estimation.calibration import fit_calibrations
 from hexapla.estimation.labels import major_errors
 from hexapla.model.decision import choose, estimated
 from hexapla.model.fitting import FittedReranker, fit_reranker
-from hexapla.model.forecast import FEWEST_SEGMENTS, Forecast, forecast_of
+from hexapla.model.forecast import FEWEST_SEGMENTS, Forecast, forecast_of, fusion_forecast
 from hexapla.model.learning.replay import ReplayBuffer
 from hexapla.model.model import BestEngine, Model, fingerprints_of
 from hexapla.model.settings import TrainingSettings
@@ -25,7 +25,7 @@ from hexapla.routing.policy import Policy
 from hexapla.routing.policy_training import fit_policy
 from hexapla.routing.router import RouterSettings, by_engine, fit_router
 from hexapla.selection.human import rating_correlation
-from hexapla.selection.objective import DEFAULT_METRICS, Objective, known_gains
+from hexapla.selection.objective import DEFAULT_METRICS, Objective, known_gains, metric_objective
 from hexapla.selection.ranking import best_engine_scores, pick
 from hexapla.selection.tournament.classifier import TournamentSettings
 from hexapla.text.batch import Batch
@@ -70,6 +70,8 @@ def fit_model(
     model = calibrated(replace(fit.model, forecast=forecast, fingerprints=fingerprints), sample)
     if may_fall_back and not forecast.pays:
         model = replace(model, reranker=BestEngine())
+    scores = fit.scores if model.compares else best_engine_scores(sample, model.engines)
+    model = replace(model, fusion=_fusion_forecast(fit._replace(model=model, scores=scores), settings))
     if model.engines:
         whole = (
             fit.objective
@@ -79,7 +81,9 @@ def fit_model(
         model = _with_routing(fit._replace(model=model), whole, drawn, settings)
     if forecast.pays or not model.compares:
         log.info(forecast.summary(_baseline(model)))
-    return fit._replace(model=model, scores=fit.scores if model.compares else best_engine_scores(sample, model.engines))
+    if model.fusion:
+        log.info(model.fusion.fusion_summary())
+    return fit._replace(model=model, scores=scores)
 
 
 def calibrated(model: Model, segments: Sequence[Segment], labels: Floats | None = None) -> Model:
@@ -127,6 +131,19 @@ def _forecast(fit: FittedReranker) -> Forecast:
     correlated = rating_correlation(segments, fit.scores) if fit.labels.aim == "ratings" else 0
     folds = folds_of([segment.source for segment in segments])
     return forecast_of(fit.objective, fit.objective.bounds[:-1] + places, folds, fit.labels.evidence, correlated)
+
+
+def _fusion_forecast(fit: FittedReranker, settings: TrainingSettings) -> Forecast | None:
+    """Only references can measure a text that nobody has rated."""
+    segments, cut = fit.objective.segments, fit.consensus.held_out.pieces
+    paragraphs = sum(bool(one.references) and len(own.segments) > 1 for one, own in zip(segments, cut, strict=True))
+    if paragraphs < FEWEST_SEGMENTS:
+        return None
+    picks = fit.picks()
+    both = zip(segments, picks, fit.fused(picks), strict=True)
+    pairs = [Segment(one.source, (a.text, b.text), ("picked", "fused"), one.references) for one, a, b in both]
+    objective = metric_objective(pairs, fit.model.language, settings.metrics)
+    return fusion_forecast(objective, paragraphs, must_gain=not fit.model.compares)
 
 
 def _with_routing(fit: FittedReranker, whole: Objective, drawn: Ints, settings: TrainingSettings) -> Model:

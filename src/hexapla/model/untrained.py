@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from hexapla.core.parallel import chunks
 from hexapla.core.segment import Segment, engines_in
-from hexapla.estimation.judges import NO_SCALES, Scales
+from hexapla.estimation.judges import NO_SCALES, Scales, compares
 from hexapla.model.forecast import FEWEST_SEGMENTS
 from hexapla.model.model import Model
 from hexapla.selection.consensus.statistics import untrained_consensus
@@ -22,7 +22,9 @@ def untrained_model(segments: Iterable[Segment] = (), scales: Scales = NO_SCALES
     prefix = prefix_of(segments)
     consensus, judges = untrained_consensus(prefix), fit_scales(prefix, scales)
     judged = [segment for segment in prefix if segment.is_judged]
-    taught = taught_by_judges(judged, consensus.voters, judges) if len(judged) >= FEWEST_SEGMENTS else None
+    taught = (
+        taught_by_judges(judged, consensus.voters, judges) if sum(map(compares, judged)) >= FEWEST_SEGMENTS else None
+    )
     return Model(None, tuple(engines_in(prefix)), consensus, taught or ShippedWeights(), judges=judges)
 
 

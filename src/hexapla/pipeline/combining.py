@@ -56,10 +56,12 @@ def combine(
         _tell_of_changes(model.engines, engines)
     if prefer:
         _require_engine(prefer, prefix)
-    model = model_for([] if budget else prefix, model)  # under a budget, the prefix is not ours to read
-    model = _in_language(model, language).preferring(prefer)
-    if budget:
-        segments = select_within(model.allocator(budget, engines), segments, model.check(guards))
+    if budget:  # so only what it asks for is ours to read
+        model = _in_language(model or untrained_model(), language).preferring(prefer)
+        rest = iter(select_within(model.allocator(budget, engines), segments, model.check(guards)))
+        prefix = prefix_of(rest)
+        segments = chain(prefix, rest)
+    model = _in_language(model_for(prefix, model), language).preferring(prefer)
     return numbered(choose_all(segments, model, fuse=fuse, guards=guards, estimate=estimate, mapper=_mapper(scheduler)))
 
 
@@ -77,7 +79,8 @@ def check(
     rest = iter(segments)
     prefix = prefix_of(rest)
     _require_engine(engine, prefix)
-    work = partial(choose_engine, engine=engine, model=_in_language(model_for(prefix, model), language), guards=guards)
+    model = _in_language(model_for(prefix, model), language)
+    work = partial(choose_engine, engine=engine, model=model, guards=guards)
     return numbered(chain.from_iterable(_mapper(scheduler)(work, chunks(chain(prefix, rest), Segment.work))))
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hexapla.core.arrays import Floats
 from hexapla.core.console import log
 from hexapla.core.segment import Choice, Segment
-from hexapla.estimation.judges import USUAL_WEIGHT, JudgeScale, Scales, Similarity, judges_in, scores_of
+from hexapla.estimation.judges import USUAL_WEIGHT, JudgeScale, Scales, Similarity, judges_in, scores_of, shipped_scale
 from hexapla.selection.prior import prior_scores
 from hexapla.selection.ratings import correlation_beyond_engines
 from hexapla.text.batch import Batch
@@ -31,7 +31,9 @@ def fit_scales(segments: Sequence[Segment], known: Scales) -> dict[str, JudgeSca
 
 def _scale(segments: Sequence[Segment], judge: str, weight: float) -> JudgeScale:
     scores = scores_of(segments, judge)
-    scale = JudgeScale.of(scores[np.isfinite(scores)])
+    scores = scores[np.isfinite(scores)]
+    are_penalties = np.isin(scores, np.arange(-25, 1)).all()  # and so say how bad a text is, whatever the others got
+    scale = shipped_scale("mqm") if are_penalties else JudgeScale.of(scores)
     scored = list(islice((segment for segment in segments if judge in (segment.scores or ())), _MOST_TO_TELL))
     if len(scored) >= _FEWEST_TO_TELL and _agreement(Batch(scored), judge, scale) < _BACKWARDS:
         log.warning(

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from math import isnan, nan
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,6 +22,7 @@ class ReplayEntry(Struct, frozen=True, array_like=True):
     unused: bool = False  # holds its place in format 1, where entries are arrays
     weight: float = 1.0  # less once an engine has changed
     outdated: tuple[str, ...] = ()  # the engines that have changed since
+    errors: tuple[ErrorSpan, ...] = ()  # the segment's, only while it is packed
 
     def evidence(self) -> Segment:
         """What people and judges thought of an engine before it changed says little of it now."""
@@ -54,17 +54,17 @@ class ReplayBuffer(Struct, frozen=True, rename={"settings": "recipe", "entries":
 
     @classmethod
     def unpacked(cls, data: bytes) -> "ReplayBuffer":
-        return unpack(zlib.decompress(data), cls) if data else cls()
+        buffer = unpack(zlib.decompress(data), cls) if data else cls()
+        entries = (replace(one, segment=one.segment._replace(errors=one.errors), errors=()) for one in buffer.entries)
+        return replace(buffer, entries=tuple(entries))
 
     def packed(self) -> bytes:
         """Without the segments' documents and contexts, which training does not read."""
-        stored = [replace(entry, segment=_stored(entry.segment)) for entry in self.entries]
+        stored = [
+            replace(entry, segment=entry.segment[:_STORED_FIELDS], errors=entry.segment.errors)
+            for entry in self.entries
+        ]
         return zlib.compress(pack(replace(self, entries=stored)), 1)
-
-
-def _stored(segment: Segment) -> tuple[object, ...]:
-    taught: tuple[Any, ...] = segment[:_STORED_FIELDS]
-    return Segment(*taught)._replace(errors=segment.errors) if segment.errors else taught
 
 
 def sampled(segments: Iterable[Segment]) -> list[Segment]:

@@ -22,6 +22,7 @@ from hexapla.selection.objective import Objective, rating_objective
 from hexapla.selection.ranking import pick
 from hexapla.selection.ratings import Ratings
 from hexapla.text.batch import Batch
+from hexapla.text.pieces import cut_segments, flattened
 
 FEWEST_TO_TEST = 10
 _MOST_NEW, _MOST_OLD = 1_000, 150
@@ -116,7 +117,8 @@ def _without_sources(model: Model, segments: Sequence[Segment]) -> Model:
     datastore = model.consensus.datastore
     ensemble = tuple(_without_sources(member, segments) for member in model.ensemble)
     if datastore and segments:
-        kept = datastore.neighbours.cosines([one.source for one in segments]).max(0) < _SAME_SOURCE
+        sources = {one.source for one in (*segments, *flattened(cut_segments(segments, model.language)))}
+        kept = datastore.neighbours.cosines(sorted(sources)).max(0) < _SAME_SOURCE
         datastore = replace(datastore, weights=datastore.weights * kept, priors=datastore.priors * kept[:, None])
     return replace(
         model, consensus=replace(model.consensus, datastore=datastore, language_model=None), ensemble=ensemble

@@ -1,7 +1,6 @@
 """The trained consensus: from votes and retrieved statistics to n-gram probabilities, expected counts and scores."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, field
@@ -25,37 +24,12 @@ class UtilityWeights(Struct, frozen=True):
     trigram_rewards: tuple[float, ...] = field(name="piece_rewards")
     word_penalty: float = field(name="word_price")
     character_penalty: float = field(name="character_price")
-    splice_penalty: float = field(name="splice_surcharge")  # added to the word penalty in fusion
     unit: float  # what a word earns when all its n-grams match
 
     def terms(self) -> Floats:
         """One for each column of the expected counts."""
         penalties = -self.word_penalty, -self.character_penalty
         return np.array([*self.word_rewards, *self.trigram_rewards, *penalties, FLUENCY_WEIGHT * self.unit])
-
-
-class ConsensusScores(NamedTuple):
-    levels: list[NgramLevel]
-    probabilities: list[Floats]  # for each level and row, that a reference has it
-    utility: UtilityWeights
-    expected_counts: Floats  # [candidate, term]: the columns of `match_counts`, then fluency
-
-    @property
-    def scores(self) -> Floats:
-        return np.asarray((self.expected_counts * self.utility.terms()).sum(1))
-
-    def features(self) -> dict[str, Floats]:
-        return consensus_features(self.expected_counts, self.scores)
-
-    def row_utilities(self) -> tuple[Floats, Floats]:
-        """What each row of each level adds to the score of a text that holds it."""
-        (words, trigrams), utility = self.levels, self.utility
-        return (
-            np.take(utility.word_rewards, words.orders) * self.probabilities[0]
-            - utility.word_penalty * (words.orders == 0),
-            np.take(utility.trigram_rewards, trigrams.orders) * self.probabilities[1]
-            - utility.character_penalty * (trigrams.orders == 0),
-        )
 
 
 class Consensus(Struct, frozen=True, rename={"utility": "tariff", "datastore": "memory"}):
@@ -65,7 +39,8 @@ class Consensus(Struct, frozen=True, rename={"utility": "tariff", "datastore": "
     networks: tuple[Network, ...] = ()  # one for each level
     language_model: LanguageModel | None = None  # of the references
 
-    def predict(self, batch: Batch) -> ConsensusScores:
+    def expected_counts(self, batch: Batch) -> Floats:
+        """[candidate, term]: the columns of `match_counts`, then fluency."""
         votes = self.voters.votes(batch)
         levels = ngram_levels(batch, votes)
         if self.datastore is None:
@@ -73,8 +48,7 @@ class Consensus(Struct, frozen=True, rename={"utility": "tariff", "datastore": "
         else:
             features = ngram_features(batch, levels, votes, self.datastore.retrieve(batch, levels, votes))
             probabilities = [network.probabilities(x) for network, x in zip(self.networks, features, strict=True)]
-        expected_counts = np.column_stack([match_counts(batch, levels, probabilities), self._fluency(batch)])
-        return ConsensusScores(levels, probabilities, self.utility, expected_counts)
+        return np.column_stack([match_counts(batch, levels, probabilities), self._fluency(batch)])
 
     def _fluency(self, batch: Batch) -> Floats:
         """A candidate's log-probability, beyond that of as many words of its other candidates."""
@@ -84,12 +58,6 @@ class Consensus(Struct, frozen=True, rename={"utility": "tariff", "datastore": "
         rivals = ~batch.is_source & ~batch.is_reference
         sums, counts = (np.bincount(batch.group_of, x * rivals) for x in (logs, words))
         return np.asarray(logs - words * (sums / np.maximum(counts, 1))[batch.group_of])[batch.text_of]
-
-
-def consensus_features(expected_counts: Floats, scores: Floats) -> dict[str, Floats]:
-    """For the rerankers that build on the consensus."""
-    words = np.maximum(expected_counts[:, WORD_COUNT], 1)
-    return {"score": scores, "words": expected_counts[:, 0] / words, "phrases": expected_counts[:, 3] / words}
 
 
 def match_counts(batch: Batch, levels: Sequence[NgramLevel], matches: Sequence[Floats]) -> Floats:

@@ -22,7 +22,7 @@ from hexapla.selection.consensus.datastore import (
     ngram_outcomes,
 )
 from hexapla.selection.consensus.index import index_sources
-from hexapla.selection.consensus.scorer import CHARACTER_COUNT, WORD_COUNT, Consensus, UtilityWeights, match_counts
+from hexapla.selection.consensus.scorer import Consensus, UtilityWeights, match_counts
 from hexapla.selection.consensus.votes import Voters, count_votes, ngram_levels, voters_in
 from hexapla.selection.objective import Objective
 from hexapla.text.batch import WORD_ORDERS, Batch
@@ -93,7 +93,6 @@ def _weighted_vote_counts(names: tuple[str, ...], segments: Sequence[Segment], w
 # All in units of what a matched word earns.
 _PENALTY_STEPS = np.linspace(-0.6, 0.4, 41)
 _TEMPERATURE = 0.1
-_SPLICE_PENALTIES = 0.15, 0.32  # outside these, splices drift longer or shorter than what they replace
 
 
 def fit_utility_weights(counts: Floats, gains: Floats, sizes: Ints) -> UtilityWeights:
@@ -109,7 +108,7 @@ def fit_utility_weights(counts: Floats, gains: Floats, sizes: Ints) -> UtilityWe
     *rewards, for_word, for_character = (lsq_linear(x, y, (lowest, np.inf)).x / scale).tolist()
     words, trigrams = tuple(rewards[:WORD_ORDERS]), tuple(rewards[WORD_ORDERS:])
     unit = sum(words) + sum(trigrams) * float(counts[:, -1].sum() / max(counts[:, -2].sum(), 1)) + 1e-9
-    return UtilityWeights(words, trigrams, -for_word, -for_character, 0.0, unit)
+    return UtilityWeights(words, trigrams, -for_word, -for_character, unit)
 
 
 def tune_word_penalty(
@@ -130,10 +129,7 @@ def tune_word_penalty(
 
     steps = np.array(sorted(_PENALTY_STEPS, key=abs))  # a tie goes to the least change
     penalties = utility.word_penalty + unit * steps
-    utility = max((replace(utility, word_penalty=penalty) for penalty in penalties.tolist()), key=value)
-    word_length = expected_counts[:, CHARACTER_COUNT].sum() / max(expected_counts[:, WORD_COUNT].sum(), 1)
-    penalty = (utility.word_penalty + utility.character_penalty * word_length) / unit
-    return replace(utility, splice_penalty=float(np.clip(penalty, *_SPLICE_PENALTIES) - penalty) * unit)
+    return max((replace(utility, word_penalty=penalty) for penalty in penalties.tolist()), key=value)
 
 
 MOST_COMPARED = 100  # engines: finding copies among them takes time for each pair
@@ -151,4 +147,4 @@ def untrained_consensus(segments: Sequence[Segment]) -> Consensus:
 
 def _default_weights(word_length: float) -> UtilityWeights:
     """A word earns 1 when all agree on it, and costs nearly half of that."""
-    return UtilityWeights((0.15,) * 4, (0.2 / word_length,) * 2, 0.45, 0.0, 0.0, 1.0)
+    return UtilityWeights((0.15,) * 4, (0.2 / word_length,) * 2, 0.45, 0.0, 1.0)

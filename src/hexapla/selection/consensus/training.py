@@ -15,13 +15,15 @@ from numpy.random import Generator
 
 from hexapla.core.arrays import Bools, Floats, Floats32, Ints, ranges
 from hexapla.core.console import progress
+from hexapla.core.languages import LanguagePair
 from hexapla.core.parallel import chunks, map_in_order, one_core_each
 from hexapla.core.sampling import DATASTORE_SAMPLE, FOLDS, blocks_of, sample_of
 from hexapla.core.segment import Segment
 from hexapla.learners.network import Network, averaged, fit_network
 from hexapla.selection.consensus.datastore import distinct_pairs
 from hexapla.selection.consensus.features import ngram_features
-from hexapla.selection.consensus.scorer import Consensus, consensus_features
+from hexapla.selection.consensus.scorer import Consensus
+from hexapla.selection.consensus.sentences import ConsensusScores
 from hexapla.selection.consensus.statistics import (
     fit_statistics,
     reference_language_model,
@@ -29,49 +31,67 @@ from hexapla.selection.consensus.statistics import (
     untrained_consensus,
 )
 from hexapla.selection.consensus.votes import ngram_levels
-from hexapla.selection.objective import Objective
+from hexapla.selection.objective import Objective, metric_objective
 from hexapla.text.batch import Batch
+from hexapla.text.pieces import cut_segments, flattened
+
+
+class _Models(NamedTuple):
+    whole: Consensus
+    out_of_fold: dict[int, Consensus]  # for each block that was learned from, a consensus that never saw it
+
+    def batches(self, blocks: Ints, segments: Sequence[Segment]) -> Iterator[tuple[Consensus, list[int]]]:
+        blocks = np.where(np.isin(blocks, list(self.out_of_fold)), blocks, -1)
+        for block in np.unique(blocks).tolist():
+            for own in chunks(np.flatnonzero(blocks == block).tolist(), lambda at: segments[at].work()):
+                yield self.out_of_fold.get(block, self.whole), own
 
 
 class FittedConsensus(NamedTuple):
     consensus: Consensus
-    held_out: dict[str, Floats]  # `consensus_features` of every candidate, as if its segment were new
+    held_out: ConsensusScores  # of every segment, as if it were new
     blocks: Ints  # of the segments
-    out_of_fold: dict[int, Consensus]  # for each block that was learned from, a consensus that never saw it
+    out_of_fold: dict[int, Consensus]
 
     def out_of_fold_batches(self, places: Ints, segments: Sequence[Segment]) -> Iterator[tuple[Consensus, list[int]]]:
-        """Split places in the training segments into batches, each with a consensus that never saw them."""
-        blocks = np.where(np.isin(self.blocks[places], list(self.out_of_fold)), self.blocks[places], -1)
-        for block in np.unique(blocks).tolist():
-            for own in chunks(np.flatnonzero(blocks == block).tolist(), lambda at: segments[places[at]].work()):
-                yield self.out_of_fold.get(block, self.consensus), own
+        """Split the training segments at `places` into batches, each with a consensus that never saw them."""
+        return _Models(self.consensus, self.out_of_fold).batches(self.blocks[places], segments)
 
 
-def fit_consensus(segments: Sequence[Segment], objective: Objective | None) -> FittedConsensus:
-    """Every segment has candidates. With no objective to aim at, the consensus stays untrained."""
+def fit_consensus(
+    segments: Sequence[Segment], language: LanguagePair | None, metrics: Sequence[str], weights: Floats | None = None
+) -> FittedConsensus:
+    """It learns from the pieces of paragraphs, as it will read them. With no metrics to aim at, it stays untrained."""
     blocks = blocks_of([segment.source for segment in segments])
-    if objective is None:
-        fitted = FittedConsensus(
-            untrained_consensus(list(sample_of(segments, DATASTORE_SAMPLE).values())), {}, blocks, {}
-        )
-        expected_counts = _held_out_counts(fitted, segments)
-        return fitted._replace(
-            held_out=consensus_features(expected_counts, (expected_counts * fitted.consensus.utility.terms()).sum(1))
-        )
+    cut = [
+        one
+        for part in map_in_order(partial(cut_segments, language=language), chunks(segments, Segment.work))
+        for one in part
+    ]
+    pieces, owners = flattened(cut), np.repeat(np.arange(len(cut)), [len(one.segments) for one in cut])
+    if metrics:
+        objective = metric_objective(pieces, language, metrics, None if weights is None else weights[owners])
+        fitted, counts, terms = _trained(pieces, objective, blocks[owners])
+    else:
+        fitted = _Models(untrained_consensus(list(sample_of(segments, DATASTORE_SAMPLE).values())), {})
+        counts, terms = _held_out_counts(fitted, pieces, blocks[owners]), fitted.whole.utility.terms()
+    held_out = ConsensusScores(cut, counts, (counts * terms).sum(1), fitted.whole.utility.unit)
+    return FittedConsensus(fitted.whole, held_out, blocks, fitted.out_of_fold)
+
+
+def _trained(segments: Sequence[Segment], objective: Objective, blocks: Ints) -> tuple[_Models, Floats, Floats]:
+    """Also each candidate's out-of-fold expected counts, and their weights."""
     with one_core_each():
         fitted = _fit_blocks(segments, objective, blocks)
-        expected_counts = _held_out_counts(fitted, segments)
+        counts = _held_out_counts(fitted, segments, blocks)
         counted = [1.0 * (blocks % FOLDS != fold) for fold in range(FOLDS + 1)]  # the last leaves nothing out
-        *by_fold, overall = map_in_order(
-            partial(tune_word_penalty, fitted.consensus.utility, expected_counts, objective), counted
-        )
+        *by_fold, overall = map_in_order(partial(tune_word_penalty, fitted.whole.utility, counts, objective), counted)
     terms = np.array([utility.terms() for utility in by_fold])[blocks % FOLDS][objective.segment_of]
-    held_out = consensus_features(expected_counts, (expected_counts * terms).sum(1))
     out_of_fold = {block: replace(own, utility=by_fold[block % FOLDS]) for block, own in fitted.out_of_fold.items()}
-    return FittedConsensus(replace(fitted.consensus, utility=overall), held_out, blocks, out_of_fold)
+    return _Models(replace(fitted.whole, utility=overall), out_of_fold), counts, terms
 
 
-def _fit_blocks(segments: Sequence[Segment], objective: Objective, blocks: Ints) -> FittedConsensus:
+def _fit_blocks(segments: Sequence[Segment], objective: Objective, blocks: Ints) -> _Models:
     places = _datastore_blocks(segments, blocks)
     parts, kept = [[segments[at] for at in own] for own in places.values()], np.concatenate(list(places.values()))
     candidates = ranges(objective.bounds[kept], np.diff(objective.bounds)[kept])
@@ -86,7 +106,7 @@ def _fit_blocks(segments: Sequence[Segment], objective: Objective, blocks: Ints)
         for own, at in zip(out_of_fold, folds, strict=True)
     ]
     whole = replace(whole, networks=tuple(map(averaged, zip(*networks, strict=True))), language_model=fluency[-1])
-    return FittedConsensus(whole, {}, blocks, dict(zip(places, out_of_fold, strict=True)))
+    return _Models(whole, dict(zip(places, out_of_fold, strict=True)))
 
 
 def _datastore_blocks(segments: Sequence[Segment], blocks: Ints) -> dict[int, list[int]]:
@@ -97,10 +117,10 @@ def _datastore_blocks(segments: Sequence[Segment], blocks: Ints) -> dict[int, li
     return dict(sorted(places.items()))
 
 
-def _held_out_counts(fitted: FittedConsensus, segments: Sequence[Segment]) -> Floats:
+def _held_out_counts(fitted: _Models, segments: Sequence[Segment], blocks: Ints) -> Floats:
     """Of every candidate, each from a consensus that never saw its segment."""
-    jobs = list(fitted.out_of_fold_batches(np.arange(len(segments)), segments))
-    work = map_in_order(lambda job: job[0].predict(Batch([segments[at] for at in job[1]])).expected_counts, jobs)
+    jobs = list(fitted.batches(blocks, segments))
+    work = map_in_order(lambda job: job[0].expected_counts(Batch([segments[at] for at in job[1]])), jobs)
     expected_counts = np.concatenate(list(progress(work, "Cross-validating", len(jobs))))
     owners = np.concatenate([np.repeat(part, [len(segments[at].texts) for at in part]) for _, part in jobs])
     return expected_counts[np.argsort(owners, kind="stable")]
