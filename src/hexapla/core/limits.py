@@ -5,6 +5,7 @@ from hexapla.core.segment import Segment
 
 SEGMENT_CHARACTERS = 100_000
 CANDIDATES = 2_000
+NESTING = 100  # of the keys in a resource file
 REPLY_BYTES = 2**24  # of one call to an engine
 ROW_CHARACTERS = 2**24  # of one line of a table
 UNPACKED_BYTES = 2**30  # of a file that has to be read whole

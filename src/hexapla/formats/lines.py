@@ -37,8 +37,8 @@ _SUITING: dict[Written, Collection[str]] = {  # besides the names of plain text
     "lines": (),
     "table": TABLES,
     "json": (*JSON_LINES, ".json"),
-    "document": (*TABLES, *PO, *XLIFF, *TMX),
-    "any": _STRUCTURED,
+    "document": (*TABLES, *PO, *XLIFF, *TMX, ".json", ".yaml", ".yml", ".docx"),
+    "any": (*_STRUCTURED, ".docx"),
 }
 _XML_SUFFIXES = (*XLIFF, *TMX, ".sgm", ".sgml")  # in any other file, a line may start like XML
 _XML_FILE = re.compile(r"\s*<(?:\?xml|dataset|xliff|tmx|(?:src|ref|tst)set)[\s>]")

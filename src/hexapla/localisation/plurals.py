@@ -19,6 +19,7 @@ Form = TypeVar("Form", bound=Hashable)
 
 WHOLE_NUMBERS = (*range(1, 222), 0)  # reach every form in everyday use, the most telling numbers first
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+_MILLION = 1_000_000
 ENGLISH_RULE = "nplurals=2; plural=(n != 1);"
 _SIMPLE_RULES: dict[tuple[float, ...], str] = {  # by the numbers that take the singular
     (): "nplurals=1; plural=0;",
@@ -83,6 +84,27 @@ def target_cases(
         sample = _sample_for(form, forms, lambda number: variables[wording[number]] >= variables["other"])
         yield form, wording[sample.number], sample
     yield "other", "other", _sample_for("other", forms, lambda number: number != 1)
+
+
+def keyed_cases(
+    variables: Mapping[str, int], ordinal: bool, pair: LanguagePair, explicit_zero: bool
+) -> dict[str, tuple[str, PluralSample]]:
+    """As `target_cases`, for files that have only categories. These also need the one for millions, as in French."""
+    kind = "ordinal" if ordinal else "plural"
+    exact = explicit_zero and "zero" not in _categories(pair.source, kind)
+    cases = {"=0" if exact and case == "zero" else case: count for case, count in variables.items()}
+    found = {
+        form.replace("=0", "zero"): (model.replace("=0", "zero"), sample)
+        for form, model, sample in target_cases(cases, kind, pair)
+    }
+    if not ordinal and (form := _form_of_millions(pair.target)):
+        found.setdefault(form, ("other", PluralSample(_MILLION, str(_MILLION), rare=True)))
+    return found
+
+
+@cache
+def _form_of_millions(tag: str) -> str | None:
+    return locale.plural_form(_MILLION) if (locale := locale_of(tag)) else None
 
 
 def gettext_rule(tag: str) -> str | None:

@@ -1,18 +1,20 @@
 """The formats of documents, by the suffixes of their files."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from hexapla.core.errors import InputError
 from hexapla.formats.columns import SOURCE_NAMES, TARGET_NAMES
-from hexapla.formats.lines import PO, TMX, XLIFF, suffix_of
+from hexapla.formats.lines import PO, STANDARD_STREAM, TMX, XLIFF, suffix_of
 from hexapla.formats.tables import is_table, read_table
 from hexapla.formats.xml import read_xml
 from hexapla.localisation.document import Document
 from hexapla.localisation.elements import name_of
 from hexapla.localisation.plain import TableFile, open_plain
 from hexapla.localisation.po import Po
+from hexapla.localisation.resources.base import SourceFile
 from hexapla.localisation.tmx import Tmx
 from hexapla.localisation.xliff1 import Xliff1
 from hexapla.localisation.xliff2 import Xliff2
@@ -44,6 +46,21 @@ FORMATS = {
     "XLIFF": DocumentFormat(XLIFF, _open_xml, bilingual=True),
     "TMX": DocumentFormat(TMX, _open_xml, bilingual=True),
 }
+
+
+class MonolingualFormat(NamedTuple):
+    suffixes: tuple[str, ...]
+    adapter: str  # its module in `resources` and its class, imported when a file needs it
+
+    def load(self) -> type[SourceFile]:
+        module, name = self.adapter.split(":")
+        adapter: type[SourceFile] = getattr(import_module(f"hexapla.localisation.resources.{module}"), name)
+        return adapter
+
+
+MONOLINGUAL = {
+    "JSON": MonolingualFormat((".json",), "json_file:Json"),
+}
 # Refused unless a format above has them. Line by line, their keys and syntax would be translated too.
 _NOT_PROSE = (
     *(".json", ".arb", ".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".stringsdict", ".xcstrings"),
@@ -55,6 +72,17 @@ _NOT_PROSE = (
 )
 
 
+def monolingual_format(path: Path) -> MonolingualFormat | None:
+    return next((kind for kind in MONOLINGUAL.values() if suffix_of(path) in kind.suffixes), None)
+
+
+def read_source(path: Path, encoding: str = "utf-8") -> SourceFile:
+    """A file of a monolingual format. `read_source(a).target(b)` is a document, and so can also be a memory."""
+    if not (kind := monolingual_format(path)):
+        raise InputError(f"{path}: not a file of one language; the formats of those are {', '.join(MONOLINGUAL)}")
+    return kind.load()(path, encoding)
+
+
 def is_bilingual(path: Path) -> bool:
     return any(kind.bilingual for kind in _formats_of(path))
 
@@ -62,6 +90,10 @@ def is_bilingual(path: Path) -> bool:
 def open_document(path: Path, encoding: str = "utf-8", output: Path | None = None) -> Document:
     """Also checks, before any engine is paid, that the document can be written to `output`."""
     suffix, formats = suffix_of(path), _formats_of(path)
+    if kind := monolingual_format(path):
+        if output and output != STANDARD_STREAM and suffix_of(output) not in kind.suffixes:
+            raise InputError(f"{output}: {path.name} cannot be written in that format; end the name in {suffix}")
+        return read_source(path, encoding).target(output)
     if not formats and suffix in _NOT_PROSE:
         raise InputError(f"{path}: {suffix} files cannot be translated; export the text as XLIFF, PO or a table")
     if output and not _can_write(formats, output):
