@@ -14,8 +14,11 @@ XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def read_xml(path: Path) -> etree._ElementTree:
+    return parse_xml(read_bytes(path), path)
+
+
+def parse_xml(data: bytes, path: Path) -> etree._ElementTree:
     """Keeps comments, CDATA and white space, so that a document can be written back."""
-    data = read_bytes(path)
     parser = etree.XMLParser(
         resolve_entities="internal",  # type: ignore[arg-type]  # the stubs predate this value
         load_dtd=False,
