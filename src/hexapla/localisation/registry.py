@@ -60,6 +60,11 @@ class MonolingualFormat(NamedTuple):
 
 MONOLINGUAL = {
     "JSON": MonolingualFormat((".json",), "json_file:Json"),
+    "Markdown": MonolingualFormat((".md", ".markdown"), "prose.markdown:Markdown"),
+    "HTML": MonolingualFormat((".html", ".htm"), "prose.html:Html"),
+    "SRT": MonolingualFormat((".srt",), "prose.subtitles:Srt"),
+    "WebVTT": MonolingualFormat((".vtt",), "prose.subtitles:WebVtt"),
+    "DOCX": MonolingualFormat((".docx",), "prose.docx:Docx"),
 }
 # Refused unless a format above has them. Line by line, their keys and syntax would be translated too.
 _NOT_PROSE = (
