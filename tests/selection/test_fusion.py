@@ -19,7 +19,7 @@ from hexapla import Choice, Segment, combine, train
 from hexapla.core.languages import parse_pair
 from hexapla.guards.checks import flags_of
 from hexapla.model.model import BestEngine
-from hexapla.selection.fusion import _best_path, fuse_sentences
+from hexapla.selection.fusion.search import _best_path, fuse_sentences
 from hexapla.text.pieces import cut_segments
 from hexapla.text.sentences import may_have_sentences, sentence_starts
 
@@ -131,6 +131,30 @@ def test_no_cut_is_clean_where_content_is_on_its_other_side(odd):
 )
 def test_forms_of_address_and_quotation_marks_are_not_mixed(ours, theirs, mixes, pair):
     assert bool(fused([" ".join(ours), " ".join(theirs)], [0, 1], pair, SOURCE[:58]).spans) == mixes
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "mixes"),
+    [
+        (
+            ("Der Akku sitzt sehr fest.", "Ich zog ihn langsam heraus."),
+            ("Die Batterie sitzt sehr fest.", "Ich zog sie langsam heraus."),
+            False,
+        ),
+        (
+            ("Der Akku sitzt sehr fest.", "Ich zog ihn langsam heraus."),
+            ("Der Akku sitzt ganz fest.", "Ich holte ihn langsam heraus."),
+            True,
+        ),
+        (
+            ("Das Konto ist jetzt offen.", "Bitte das Konto bald prüfen."),
+            ("Das Profil ist jetzt offen.", "Bitte das Profil bald prüfen."),
+            False,
+        ),
+    ],
+)
+def test_a_pronoun_keeps_its_noun_and_a_thing_its_name(ours, theirs, mixes):
+    assert bool(fused([" ".join(ours), " ".join(theirs)], [0, 1], source=SOURCE[:58]).spans) == mixes
 
 
 def test_line_breaks_stay():

@@ -14,7 +14,7 @@ from hexapla.estimation.estimator import estimate
 from hexapla.guards.checks import Check, Guard
 from hexapla.model.model import Model
 from hexapla.selection.consensus.sentences import ConsensusScores
-from hexapla.selection.fusion import fuse_sentences, in_line_with
+from hexapla.selection.fusion.search import fuse_sentences, in_line_with
 from hexapla.selection.judged import contenders
 from hexapla.selection.ranking import pick, rankings
 from hexapla.text.batch import Batch

@@ -1,12 +1,10 @@
-"""Fusion: taking each sentence of a paragraph from the candidate that translated it best.
+"""The search for the best fused text.
 
-The consensus scores every piece of every candidate (`text/pieces.py`), and its scores add up. So the best text is a
-shortest path, which may change from one candidate to another wherever both have a clean cut.
+The pieces' scores add up, so it is a shortest path, which may change candidates wherever both have a clean cut.
 """
 
-import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -14,34 +12,32 @@ from hexapla.core.arrays import Bools, Floats
 from hexapla.core.languages import LanguagePair
 from hexapla.core.segment import Choice, Segment, Span
 from hexapla.guards.checks import Check
+from hexapla.selection.fusion.cohesion import clashes
 from hexapla.selection.ranking import is_translation
-from hexapla.text.address import forms_of_address
 from hexapla.text.identification import likeliest_language
 from hexapla.text.pieces import Pieces
 
 SWITCH_PENALTY = 0.05  # in what one matched word earns: for less than that, one engine's paragraph reads better
-_TRIES = 4
-_QUOTE = re.compile('["„“”«»「」]')
+_TRIES = 5
 
 
 def fuse_sentences(
     segment: Segment, pieces: Pieces, scores: Floats, choice: Choice, check: Check, language: LanguagePair | None
 ) -> Choice:
     """The choice with better sentences of other candidates, if that breaks no rule. `scores` are [piece, candidate]."""
-    if not is_translation(choice):
-        return choice
     donors, language = _donors(segment, choice), segment.language or language
-    for _ in range(_TRIES):
-        path = [donors[at] for at in _best_path(scores[:, donors], pieces.clean[:, donors])]
-        fused = _joined(segment, pieces, path, choice)
+    texts = list(zip(*(piece.texts for piece in pieces.segments), strict=True))
+    for _ in range(_TRIES if is_translation(choice) else 0):
+        path = _best_path(scores[:, donors], pieces.clean[:, donors])
+        fused = _joined(segment, pieces, [donors[at] for at in path], choice)
         if fused.text == choice.text:
             break
-        used = [at for at in donors if at in path and at != choice.place]
-        if not (barred := _clashing(segment, pieces, path, [choice.place, *used], language)):
+        target = language.target if language else likeliest_language(choice.text)
+        if not (barred := list(islice(clashes([texts[at] for at in donors], path, target), 1))):
             if set(flags := check(segment, fused.text)) <= set(choice.flags):
                 return fused._replace(flags=flags)
-            barred = [at for at in used if check(segment, segment.texts[at])] or used[-1:]
-        donors = [at for at in donors if at not in barred]
+            barred = [at for at in set(path) - {0} if check(segment, segment.texts[donors[at]])] or [max(path)]
+        donors = [donor for at, donor in enumerate(donors) if at not in barred]
     return choice
 
 
@@ -97,23 +93,3 @@ def _joined(segment: Segment, pieces: Pieces, path: Sequence[int], choice: Choic
     if text in segment.texts:
         place, spans = next((at for at in path if segment.texts[at] == text), segment.texts.index(text)), []
     return choice._replace(text=text, engine=segment.engines[place], candidate=place + 1, spans=tuple(spans))
-
-
-def _clashing(
-    segment: Segment, pieces: Pieces, path: Sequence[int], used: Sequence[int], language: LanguagePair | None
-) -> list[int]:
-    """The first candidate whose form of address, quotation marks or line breaks do not go with those before it."""
-    picked = segment.texts[used[0]]
-    target = language.target if language else likeliest_language(picked)
-    forms, quotes = set[str](), set[str]()
-    for at in used:
-        text, taken = segment.texts[at], [piece for piece, own in zip(pieces.segments, path, strict=True) if own == at]
-        own_forms = set(forms_of_address(text, target))
-        own_quotes = set(_QUOTE.findall(text if at == used[0] else "".join(piece.texts[at] for piece in taken)))
-        same_lines = all(piece.texts[at].count("\n") == piece.texts[used[0]].count("\n") for piece in taken)
-        if (len(own_forms) > 1 and at != used[0]) or not (
-            same_lines and (own_forms <= forms or not forms) and (own_quotes <= quotes or not quotes)
-        ):
-            return [at]
-        forms, quotes = forms or own_forms, quotes or own_quotes
-    return []
