@@ -35,6 +35,11 @@ from .pipeline.config import Config, PairSettings, load_config
 from .pipeline.dispatcher import CostEstimate
 from .pipeline.options import Options, Result
 from .pipeline.translator import Translator
+from .project.discovery import init_project
+from .project.report import LanguageReport, Note, SyncReport
+from .project.samples import sample_project
+from .project.settings import Project, load_project
+from .project.sync import ProjectSync, Workload
 from .routing.budget import Budget
 from .routing.features import RouterResources
 from .routing.router import RouterSettings
@@ -70,11 +75,15 @@ __all__ = [
     "Job",
     "Judgment",
     "LanguagePair",
+    "LanguageReport",
     "MemorySample",
     "Model",
+    "Note",
     "Options",
     "PairRows",
     "PairSettings",
+    "Project",
+    "ProjectSync",
     "Rejection",
     "Result",
     "Review",
@@ -86,6 +95,7 @@ __all__ = [
     "Span",
     "Spending",
     "Summary",
+    "SyncReport",
     "Table",
     "TournamentSettings",
     "Translator",
@@ -93,6 +103,7 @@ __all__ = [
     "Update",
     "Version",
     "Versions",
+    "Workload",
     "as_html",
     "as_text",
     "check",
@@ -102,9 +113,11 @@ __all__ = [
     "export_pairs",
     "fetch_candidates",
     "forget",
+    "init_project",
     "learn",
     "load_config",
     "load_model",
+    "load_project",
     "make_corpus",
     "open_corpus",
     "read_corpus",
@@ -113,6 +126,7 @@ __all__ = [
     "review",
     "route",
     "sample_memory",
+    "sample_project",
     "save_model",
     "score",
     "serve",

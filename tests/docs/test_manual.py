@@ -33,7 +33,7 @@ def test_the_code_runs(page, workspace, monkeypatch):
     monkeypatch.chdir(folder)
     names = {}
     for kind, code in blocks(page, "sh|python"):
-        if "examples/localisation" in code:
+        if "examples/localisation" in code or "examples/project" in code:
             need_example_engines()
         if kind == "python":
             run_python(code, names, folder)

@@ -20,7 +20,6 @@ msgstr ""
 "y café"
 
 #, fuzzy
-#| msgid "Old"
 msgid "New"
 msgstr "Viejo"
 
@@ -38,11 +37,20 @@ def test_only_untranslated_entries_change(tmp_path):
     before = '\n#. A verb\n#: a.c:3\n#, c-format\n#| msgid "Opened"\nmsgctxt "menu"\nmsgid "Open %s\\n"\nmsgstr ""'
     output, report, asked = translated(tmp_path / "a.po", po(KEPT + before), context="An editor")
     after = before.replace("#,", "#, fuzzy,").replace('msgstr ""', 'msgstr "OPEN %s\\n"')
+    after = after.replace('#| msgid "Opened"\n', "")
     assert output.read_text() == po(KEPT + "\n# Machine translation by loud, to be reviewed." + after)
     assert (report.translated, report.kept, report.locked) == (1, 2, 1)
     assert [(text, job.context) for text, job in asked] == [("Open <x1/>", "An editor\nmenu\nA verb")]
     assert compiled(output).pgettext("menu", "Open %s\n") == "OPEN %s\n"
     assert pypo.pofile.parsefile(str(output)).findunit("Open %s\n").isfuzzy()
+
+
+def test_an_entry_that_msgmerge_made_fuzzy_is_translated_again_and_its_text_kept(tmp_path):
+    entry = '#, fuzzy\n#| msgid "Delete it"\nmsgid "Do not delete it"\nmsgstr "Bórralo"'
+    output, _, _ = translated(tmp_path / "a.po", po(entry))
+    assert compiled(output).gettext("Do not delete it") == "DO NOT DELETE IT"
+    assert "# Earlier translation: Bórralo\n" in output.read_text()
+    assert translated(tmp_path / "b.po", output.read_text())[2] == []
 
 
 def test_each_plural_form_comes_from_a_number_that_takes_it(tmp_path):

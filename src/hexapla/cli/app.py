@@ -21,6 +21,7 @@ COMMANDS = {
     **{"train": "train", "combine": "combine", "check": "check", "evaluate": "evaluate", "score": "score"},
     **{"route": "combine", "export": "train", "translate": "translate", "engines": "translate"},
     **{"serve": "serve", "review": "serve", "feedback": "feedback", "learn": "learn", "forget": "feedback"},
+    **{"init": "sync", "sync": "sync"},
 }
 _stopped_by: list[int] = []  # the signals received, other than Ctrl-C's
 

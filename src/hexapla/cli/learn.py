@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import click
 
 import hexapla
 from hexapla.cli import options
-from hexapla.cli.options.corpus import HELP, LABELS, CorpusOptions, corpus_options
-from hexapla.cli.options.live import config_or_default, data_folder
+from hexapla.cli.options.corpus import HELP, LABELS, CorpusOptions, Fetching, corpus_options
+from hexapla.cli.options.live import Calls, call_options, config_or_default, data_folder
+from hexapla.cli.options.project import project_corpora
 from hexapla.cli.options.training import price_option, prices_of
 from hexapla.core.console import log
 from hexapla.core.errors import InputError
 
 
 @options.command(epilog=HELP)
-@options.argument("model")
-@options.file("--config", help="The hexapla.toml whose data folder holds the feedback.")
+@options.argument("model", required=False)
+@options.file("--config", help="The hexapla.toml whose data folder holds the feedback, or the project's.")
 @options.flag("--no-feedback", help="Leave the stored feedback for later.")
 @options.names("--changed", help="These engines have changed: give older segments less weight.")
 @options.names("--retire", help="Forget these engines.")
@@ -28,8 +30,9 @@ from hexapla.core.errors import InputError
 @options.flag("--list", "show", help="Only list the versions.")
 @click.option("--roll-back", type=int, metavar="VERSION", help="Only put this kept version in use.")
 @corpus_options(*LABELS, required=False)
+@call_options
 def learn(
-    model: Path,
+    model: Path | None,
     corpus: CorpusOptions,
     config: Path | None,
     no_feedback: bool,
@@ -40,20 +43,22 @@ def learn(
     price: Sequence[str],
     show: bool,
     roll_back: int | None,
+    calls: Calls,
 ) -> None:
     """Update a model from feedback and new corpora, or roll it back.
 
     MODEL need not exist yet. A CORPUS has new segments with references, judgments or a judge's scores.
+    With no MODEL, update the model of each language of the project, from people's edits of its translations.
     """
     from hexapla.core.files import check_writable, claimed
     from hexapla.core.segment import engines_in
 
-    if not corpus.paths and (corpus.engines or any(corpus.files)):
-        raise InputError("Those options describe a corpus; name it after the model")
-    if alone and vote_with:
-        raise InputError("Give --vote-with or --alone, not both")
-    if model.is_dir():
-        raise InputError(f"{model}: is a folder; name the model first, and then the corpus")
+    if model is None:
+        if any(corpus.files) or changed or retire or vote_with or alone or price or show or roll_back is not None:
+            raise InputError("Those options are for one model; name it")
+        _learn_from_edits(corpus, Fetching(config, None, calls), no_feedback)
+        return
+    _check_options(model, corpus, calls, alone and bool(vote_with))
     if not show or roll_back is not None:
         check_writable(model)
         click.get_current_context().with_resource(claimed(model))  # a second `learn` waits, and goes on from this one
@@ -80,6 +85,27 @@ def learn(
         prices=prices_of(price, sorted(set(known))),
     )
     _conclude(versions, update)
+
+
+def _check_options(model: Path, corpus: CorpusOptions, calls: Calls, votes_alone: bool) -> None:
+    if calls != Calls():
+        raise InputError("--max-cost, --dry-run and --no-cache are for a project, where no model is named")
+    if not corpus.paths and (corpus.engines or any(corpus.files)):
+        raise InputError("Those options describe a corpus; name it after the model")
+    if votes_alone:
+        raise InputError("Give --vote-with or --alone, not both")
+    if model.is_dir():
+        raise InputError(f"{model}: is a folder; name the model first, and then the corpus")
+
+
+def _learn_from_edits(corpus: CorpusOptions, fetching: Fetching, no_feedback: bool) -> None:
+    with closing(project_corpora(corpus, fetching, edits=True)) as corpora:
+        for pair, path, segments, _ in corpora:
+            versions = hexapla.Versions(path)
+            reviews = hexapla.Feedback() if no_feedback else _reviews(fetching.config, pair)
+            _conclude(
+                versions, hexapla.learn(versions.model(), segments, pair, start=versions.waiting(), reviews=reviews)
+            )
 
 
 def _manage(versions: hexapla.Versions, roll_back: int | None, show: bool) -> None:

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+
+import click
 
 import hexapla
 from hexapla.cli import options
@@ -17,6 +21,7 @@ from hexapla.cli.options.corpus import (
     fetching_options,
 )
 from hexapla.cli.options.paths import CONFIGURED_MODEL, Output
+from hexapla.cli.options.project import project_corpora
 from hexapla.cli.options.training import (
     LEARNING,
     RouterOptions,
@@ -30,7 +35,7 @@ from hexapla.core.console import log
 
 
 @options.command(epilog=MEMORY_HELP)
-@options.output(type=Output(None, [CONFIGURED_MODEL]), required=True, metavar="MODEL", help="Where to write the model.")
+@options.output(type=Output(None, [CONFIGURED_MODEL]), metavar="MODEL", help="Where to write the model of a CORPUS.")
 @corpus_options(*LABELS, required=False)
 @options.named("--method", default="consensus", help="consensus or tournament.")
 @options.metrics(help="The metrics to aim at.  [default: chrf,bleu]")
@@ -40,7 +45,7 @@ from hexapla.core.console import log
 @price_option
 def train(
     corpus: CorpusOptions,
-    output: Path,
+    output: Path | None,
     method: str,
     metrics: Sequence[str],
     fetching: Fetching,
@@ -48,7 +53,11 @@ def train(
     router: RouterOptions,
     price: Sequence[str],
 ) -> None:
-    """Learn which candidate to trust, and say what gain to expect."""
+    """Learn which candidate to trust, and say what gain to expect.
+
+    With no CORPUS and no -o, train a model for each language of the project, on its translations by people.
+    """
+    from hexapla.core.segment import engines_in
     from hexapla.metrics.registry import known_name
     from hexapla.model.settings import TrainingSettings
     from hexapla.selection.objective import DEFAULT_METRICS
@@ -60,12 +69,16 @@ def train(
         prices = prices_of(price, configured, configured)
         TrainingSettings(method, aims, pairwise, routing, prices).check_before_fetching(list(configured))
 
-    stored, configured = fetching.open(corpus, precheck)
-    prices = prices_of(price, stored.engines, configured)
-    model = hexapla.train(
-        stored, stored.language, method=method, metrics=aims, tournament=pairwise, router=routing, prices=prices
-    )
-    hexapla.save_model(model, output)
+    fit = partial(hexapla.train, method=method, metrics=aims, tournament=pairwise, router=routing)
+    if output:
+        stored, configured = fetching.open(corpus, precheck)
+        hexapla.save_model(fit(stored, stored.language, prices=prices_of(price, stored.engines, configured)), output)
+    elif any(corpus.files):
+        raise click.UsageError("Missing option '--output' / '-o'.")
+    else:
+        with closing(project_corpora(corpus, fetching, precheck)) as corpora:
+            for pair, path, segments, configured in corpora:
+                hexapla.save_model(fit(segments, pair, prices=prices_of(price, engines_in(segments), configured)), path)
 
 
 def _export_paths(path: Path) -> list[Path]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,6 +45,7 @@ GLOSSARY = options.file("--glossary", help="Terms to keep to, as TBX or a table.
     help="Mark for review only the units whose risk of a major error is above this probability, such as 0.1.",
 )
 @live.no_judges
+@live.no_repair
 @click.option(
     "--formality",
     type=click.Choice(["default", "more", "less", "prefer_more", "prefer_less"]),
@@ -70,6 +72,7 @@ def translate(
     prefer: str | None,
     max_risk: float | None,
     no_judges: bool,
+    no_repair: bool,
     formality: Formality,
     context: str,
     alternatives: bool,
@@ -78,18 +81,17 @@ def translate(
 ) -> None:
     """Translate a file through the live engines.
 
-    FILE is XLIFF, PO, TMX, a table or plain text; - reads a pipe. Existing translations and locked units stay as
-    they are. The exit status is 1 if a unit is left untranslated.
+    FILE is XLIFF, PO or TMX; an app's JSON, ARB, YAML, Android, Apple, Java, Fluent or RESX strings; Markdown, HTML,
+    SRT, WebVTT or DOCX; a table or plain text. - reads a pipe. Existing translations and locked units stay as they
+    are; `sync` also follows changes to their sources. The exit status is 1 if a unit is left untranslated.
     """
     settings = protected_config(hexapla.load_config(config), config)
     trained = hexapla.load_model(model) if model else None
     language = lang or (trained.language if trained else None)
     job = hexapla.FileJob(file, output, language, memories=memory, context=context, encoding=encoding)
     terms = hexapla.read_glossary(glossary, job.pair, encoding) if glossary else None
-    given = hexapla.Options(
-        trained, budget, fuse, formality, terms, engines=engines, prefer=prefer, max_risk=max_risk, judges=not no_judges
-    )
-    how = settings.options(job.pair, given, encoding)
+    given = hexapla.Options(trained, budget, fuse, formality, terms, engines=engines, prefer=prefer, max_risk=max_risk)
+    how = settings.options(job.pair, replace(given, judges=not no_judges, repair=not no_repair), encoding)
     with calls.translator(settings) as translator:
         calls.approve(translator, job.items, job.pair, how)
         report = job.run(translator, how, alternatives=alternatives)
@@ -128,6 +130,8 @@ def _tell(file: Path, report: hexapla.FileReport) -> None:
     if report.flags:
         flagged = ", ".join(f"{flag} {count:,}" for flag, count in report.flags.most_common())
         log.warning(f"Flagged translations: {flagged}. --explain shows which.")
+    for one in report.inconsistencies:
+        log.warning(f"Inconsistent: {one}.")
 
 
 def _tell_of_review(report: hexapla.FileReport, max_risk: float) -> None:

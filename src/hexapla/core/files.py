@@ -36,7 +36,8 @@ def write_atomically(path: Path, *, private: bool = False) -> Iterator[BinaryIO]
         return
     check_writable(path)
     target = path.resolve()
-    draft = target.with_name(f".hexapla-{uuid.uuid4().hex}.tmp")
+    draft = _beside(target, "tmp") if target in _CLAIM.get({}) else target.with_name(f".hexapla-{uuid.uuid4().hex}.tmp")
+    draft.unlink(missing_ok=True)  # under a claim, one that is there was left by a run that was killed
     mode = target.stat().st_mode & 0o777 if target.exists() else None
     mode = 0o600 if private and (mode is None or mode & 0o007) else mode
     try:
@@ -100,8 +101,7 @@ def claimed(path: Path | None, since: Stamp | None = None) -> Iterator[None]:
 def _locked(target: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    file = target.with_name(f".hexapla-{hashlib.blake2b(os.fsencode(target.name), digest_size=8).hexdigest()}.lock")
-    lock = FileLock(file)
+    lock = FileLock(file := _beside(target, "lock"))
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -113,6 +113,11 @@ def _locked(target: Path) -> Iterator[None]:
         with suppress(OSError):  # a waiter sees that it is gone, and makes another; on Windows, releasing deletes it
             file.unlink()
         lock.release()
+
+
+def _beside(target: Path, suffix: str) -> Path:
+    name = hashlib.blake2b(os.fsencode(target.name), digest_size=8).hexdigest()
+    return target.with_name(f".hexapla-{name}.{suffix}")
 
 
 def _replace(target: Path, draft: Path) -> None:

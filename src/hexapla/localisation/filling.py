@@ -1,7 +1,7 @@
 """The wanted units of several documents go through the pipeline together. Each gets the best that it can hold."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from hexapla.formats.lines import open_output
 from hexapla.formats.output import explanation
 from hexapla.localisation.assembling import as_written, translation_of, with_estimate
 from hexapla.localisation.choosing import Answer, fitting, usability_guard
+from hexapla.localisation.consistency import Inconsistency, consistent
 from hexapla.localisation.document import Failure, Unit, UnitError, UnitTranslation
 from hexapla.localisation.icu import Message
 from hexapla.localisation.memory import TranslationMemory, whole_source
@@ -42,6 +43,7 @@ class FileReport:
     choices: list[Choice] = field(default_factory=list)
     unmarked: int = 0  # of those translated, how many were safe enough to need no review
     unknown_risk: int = 0  # and how many had one candidate and no judge
+    inconsistencies: list[Inconsistency] = field(default_factory=list)  # in terms or address, that no choice could mend
 
     def _count(self, translation: UnitTranslation) -> None:
         if translation.machine:
@@ -81,8 +83,7 @@ class FilePlan:
     """What one document's units need, and what became of them. Making it asks no engine."""
 
     def __init__(self, outline: Outline, pair: LanguagePair, memory: TranslationMemory) -> None:
-        self.pair, self.report = pair, FileReport()
-        self.written: dict[int, UnitTranslation] = {}  # by the unit's number
+        self._pair, self.report = pair, FileReport()
         self._outline = outline
         self._tasks = list(self._plan(memory))
 
@@ -105,7 +106,7 @@ class FilePlan:
         """Reviewers saw the source unmasked. One correction cannot serve several plural forms."""
         tasks = [one for one in self._tasks if len(one.messages) == 1 and not (one.unit.forms or one.sentences[0][1])]
         segments = [Segment(plain(task.unit.sources[0]), context=self._outline.context_of(task.unit)) for task in tasks]
-        for task, text in zip(tasks, corrections.find(segments, self.pair, formality), strict=True):
+        for task, text in zip(tasks, corrections.find(segments, self._pair, formality), strict=True):
             source = whole_source(task.unit.sources[0], task.unit.format.syntax) if text else None
             content = source.restore(source.tag_translation([text])) if source and text else None
             if source and content and task.unit.fits([plain(content)]):
@@ -119,7 +120,7 @@ class FilePlan:
                 self.report.kept += unit.status != "locked"
                 continue
             try:
-                yield task_of(number, self._outline.in_context(number), self.pair, memory)
+                yield task_of(number, self._outline.in_context(number), self._pair, memory)
             except UnitError as error:
                 self.report.failures.append(Failure(number, unit.place, str(error)))
 
@@ -134,15 +135,23 @@ class FilePlan:
         choices = list(as_written(task, chosen))
         translation = _triaged(with_estimate(translation_of(task, chosen), choices), task.unit, options.max_risk)
         task.unit.fill(translation, [translation_of(task, other) for other in combinations] if alternatives else [])
-        self.written[task.number] = translation
         self.report._count(translation)
         self.report.choices += choices
 
 
 def fill_units(
-    plans: Sequence[FilePlan], pair: LanguagePair, translator: Translator, options: Options, alternatives: bool = False
-) -> None:
-    """All in one run of the pipeline, so that batches are full and a repeated text is asked for once."""
+    plans: Sequence[FilePlan],
+    pair: LanguagePair,
+    translator: Translator,
+    options: Options,
+    known: Iterable[tuple[str, str]] = (),
+    *,
+    alternatives: bool = False,
+) -> list[Inconsistency]:
+    """All in one run of the pipeline, so that batches are full and a repeated text is asked for once.
+
+    The choices are made to agree with each other and with the `known` translations. Returns what still does not.
+    """
     check_trained_for(options.model.language if options.model else None, pair)
     for plan in plans if options.corrections else ():
         plan._take_corrections(translator.corrections, options.formality)
@@ -150,10 +159,11 @@ def fill_units(
         guard = usability_guard([task for plan in plans for task in plan._tasks])
         options = replace(options, guards=(*options.guards, guard))
     items, options = [item for plan in plans for item in plan.items], replace(options, corrections=False)
-    results = translator.translate(items, pair, options) if items else []
+    results, remaining = consistent(translator.translate(items, pair, options), known, options) if items else ([], [])
     rest, estimator = iter(results), _Estimator(results, options.model, translator.panel.scales)
     for plan in plans:
         plan._fill_all(rest, estimator, options, alternatives)
+    return remaining
 
 
 def _triaged(translation: UnitTranslation, unit: Unit, max_risk: float | None) -> UnitTranslation:

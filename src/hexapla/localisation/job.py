@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from hexapla.core.arguments import checked
@@ -11,7 +12,7 @@ from hexapla.core.languages import LanguagePair, as_pair
 from hexapla.core.segment import Segment
 from hexapla.formats.output import check_outputs
 from hexapla.localisation.filling import FilePlan, FileReport, fill_units
-from hexapla.localisation.memory import TranslationMemory
+from hexapla.localisation.known import KnownTranslations, pairs_in
 from hexapla.localisation.planning import Outline
 from hexapla.localisation.registry import is_bilingual, open_document
 from hexapla.pipeline.options import DEFAULTS, Options
@@ -39,8 +40,10 @@ class FileJob:
         self._stamp = stamp_of(self._output)
         self._document = open_document(path, encoding, self._output)
         self.pair = self._document.language(as_pair(language))
-        memory = TranslationMemory(memory_paths, self.pair, encoding)
-        self._plan = FilePlan(Outline(self._document.units(self.pair), path.name, context), self.pair, memory)
+        memory = KnownTranslations(memory_paths, self.pair, encoding)
+        outline = Outline(self._document.units(self.pair), path.name, context)
+        self._plan = FilePlan(outline, self.pair, memory)
+        self._known = chain(pairs_in(outline.units), memory.pairs())
 
     @property
     def items(self) -> list[Segment]:
@@ -55,7 +58,7 @@ class FileJob:
         if options.max_risk is not None and not self._document.marks_for_review:
             log.warning("This format has no mark for review to leave out, so the limit on risk changes nothing.")
             options = replace(options, max_risk=None)
-        fill_units([self._plan], self.pair, translator, options, alternatives)
+        remaining = fill_units([self._plan], self.pair, translator, options, self._known, alternatives=alternatives)
         with claimed(self._output, self._stamp):
             self._document.write(self._output)
-        return self._plan.report
+        return replace(self._plan.report, inconsistencies=remaining)

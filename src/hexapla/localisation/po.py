@@ -1,14 +1,18 @@
 """Gettext catalogues and templates."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, clean_tag, declared_pair, primary
 from hexapla.core.segment import Context
 from hexapla.formats.lines import decode, is_utf8, open_output, read_bytes
+from hexapla.localisation.catalogue import Catalogue, Doubt, distinct
 from hexapla.localisation.directives import StringFormat, format_of
 from hexapla.localisation.document import (
     UNREVIEWED,
@@ -29,20 +33,20 @@ from hexapla.localisation.plurals import (
     with_arguments,
 )
 from hexapla.localisation.po_entries import PoEntry, parse_entries
-from hexapla.text.codes.masking import Content, plain
+from hexapla.text.codes.masking import Content, joined, plain
 
 _REMARK = re.compile(rf"# Machine translation by .*, (?:to be reviewed|{UNREVIEWED})\.")
 
 
 class Po(Document):
-    def __init__(self, path: Path, encoding: str) -> None:
+    def __init__(self, path: Path, encoding: str, *, may_be_empty: bool = False) -> None:
         self._path = path
         data = read_bytes(path)
         declared = re.search(rb'^"Content-Type:[^\n]*charset=(?!CHARSET|(?i:ascii))([\w-]+)', data, re.M)
         text = decode(data, path, declared[1].decode() if declared and is_utf8(encoding) else encoding)
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._entries = list(parse_entries(text.replace("\r\n", "\n"), path))
-        if len(self._entries) == 1:
+        if len(self._entries) == 1 and not may_be_empty:
             raise InputError(f"{path}: holds no entries; give a PO file with messages in it")
         headers = (
             entry for entry in self._entries if entry.fields.get("msgid") == "" and "msgctxt" not in entry.fields
@@ -52,24 +56,19 @@ class Po(Document):
 
     def language(self, asked: LanguagePair | None) -> LanguagePair:
         if names_source(self._setting("Language"), asked) and not self._has_translations():
-            self._set("Language", "")
-            self._set("Plural-Forms", "nplurals=INTEGER; plural=EXPRESSION;")
-            for entry in self._messages:
-                entry.set_values(dict.fromkeys(entry.translations(), ""))
+            self._make_template()
         source = self._setting("X-Source-Language")
         if clean_tag(source) in ("", "c"):  # C is the locale of no language
             source = "" if asked else "en"
         return declared_pair(self._path, asked, [source], [self._setting("Language")])
 
     def units(self, pair: LanguagePair) -> Iterator[Unit]:
-        self._pair = pair
-        if not self._setting("Language"):
-            self._set("Language", pair.target.replace("-", "_"))
-        if self._setting("Content-Type").lower() != "text/plain; charset=utf-8":
-            self._set("Content-Type", "text/plain; charset=UTF-8")
+        self._declare(pair)
         for entry in self._messages:
             unit, keys = self._unit(entry)
             lacking = [at for at, key in enumerate(keys) if not entry.fields.get(key)]
+            if entry.previous_source() is not None:
+                lacking = [at for at in range(len(keys)) if not unit.forms or unit.forms[at].needed]
             if any(not unit.forms or unit.forms[at].needed for at in lacking):
                 fill = partial(_fill, entry, keys, unit.forms, lacking)
                 keeps_draft = "fuzzy" in entry.flags() and len(lacking) < len(keys)
@@ -91,8 +90,32 @@ class Po(Document):
 
     def write(self, path: Path | None) -> None:
         with open_output(path) as stream:
-            for entry in self._entries:
-                stream.write(self._newline.join([*entry.lines(), ""]).encode())
+            stream.write(self._rendered(self._entries))
+
+    def _rendered(self, entries: Iterable[PoEntry]) -> bytes:
+        return "".join([line + self._newline for entry in entries for line in entry.lines()]).encode()
+
+    def _declare(self, pair: LanguagePair) -> None:
+        self._pair = pair
+        if not self._setting("Language"):
+            self._set("Language", pair.target.replace("-", "_"))
+        if self._setting("Content-Type").lower() != "text/plain; charset=utf-8":
+            self._set("Content-Type", "text/plain; charset=UTF-8")
+
+    def _whole_units(self, pair: LanguagePair) -> Iterator[Unit]:
+        """Each entry with all the forms that the language needs, whether or not it has them."""
+        self._declare(pair)
+        for entry in self._messages:
+            unit, keys = self._unit(entry)
+            if needed := [at for at, form in enumerate(unit.forms) if form.needed]:
+                unit = unit.only(needed)._replace(fill=partial(_fill, entry, keys, unit.forms, needed))
+            yield _locked_if_read_only(unit._replace(targets=list(map(joined, unit.targets))), entry)
+
+    def _make_template(self) -> None:
+        self._set("Language", "")
+        self._set("Plural-Forms", "nplurals=INTEGER; plural=EXPRESSION;")
+        for entry in self._messages:
+            entry.set_values(dict.fromkeys(entry.translations(), ""))
 
     def _has_translations(self) -> bool:
         return any(
@@ -174,8 +197,73 @@ class Po(Document):
         self._header.set_values({"msgstr": "\n".join([*lines, ""])})
 
 
+class PoCatalogue(Catalogue):
+    """Entries keep their lines and their order, and a new one goes after the entry that it follows in the template."""
+
+    def __init__(self, template: Path, path: Path | None, pair: LanguagePair, encoding: str) -> None:
+        self._new = Po(template, encoding, may_be_empty=True)
+        self._new._make_template()
+        self._old = Po(path or template, encoding, may_be_empty=True)
+        if not path:
+            self._old._make_template()
+            self._old._header.remove_flag("fuzzy")
+            self._old._entries, self._old._messages = [self._old._header], []
+        for entry in self._new._messages:
+            entry.obsolete = []
+            entry.remove_flag("fuzzy")
+        self._new_entries, self._old_entries = (_by_key(one._messages) for one in (self._new, self._old))
+        olds = dict(zip(self._old_entries, self._old._whole_units(pair), strict=True))
+        if any("msgid_plural" in entry.fields for entry in self._new._messages):
+            self._new._plural_rule = self._old._plural_rule
+        super().__init__(dict(zip(self._new_entries, self._new._whole_units(pair), strict=True)), olds)
+
+    def doubt_about(self, key: str) -> Doubt | None:
+        old, new = self._old_entries[key], self._new_entries.get(key)
+        previous = old.previous_source()
+        if previous is not None or (new and old.fields.get("msgid_plural") != new.fields.get("msgid_plural")):
+            return Doubt(previous or "", _is_by_machine(old))
+        return Doubt("", certain=False) if "fuzzy" in old.flags() and not _is_by_machine(old) else None
+
+    def rendered(self) -> bytes:
+        after: dict[int, list[PoEntry]] = defaultdict(list)
+        replaced, anchor = {}, self._old._header
+        for key, entry in self._new_entries.items():
+            if old := self._old_entries.get(key):
+                anchor = old
+                if key in self._filled:
+                    replaced[id(old)] = _in_place_of(old, entry)
+            else:
+                after[id(anchor)].append(_in_place_of(PoEntry(), self._with_forms(key, entry)))
+        for old in map(self._old_entries.__getitem__, self._dropped):
+            replaced[id(old)] = PoEntry(obsolete=old.obsolete)
+        entries = ([replaced.get(id(entry), entry), *after.get(id(entry), ())] for entry in self._old._entries)
+        return self._old._rendered(chain.from_iterable(entries))
+
+    def _with_forms(self, key: str, entry: PoEntry) -> PoEntry:
+        """`msgfmt` counts the forms of an untranslated entry too."""
+        if key not in self._filled and (forms := self._wanted[key].forms):
+            entry.set_values({form.name: "" for form in forms if form.needed})
+        return entry
+
+
+def _by_key(entries: Sequence[PoEntry]) -> dict[str, PoEntry]:
+    names = ((f"{one.fields['msgctxt']}|" if "msgctxt" in one.fields else "") + one.fields["msgid"] for one in entries)
+    return dict(zip(distinct(names), entries, strict=True))
+
+
+def _in_place_of(old: PoEntry, new: PoEntry) -> PoEntry:
+    """The template's entry, after a blank line and with the comments that translators made on the old one."""
+    own = [line for line in new.comments if line.strip()]
+    theirs = [line for line in old.comments if line.startswith("# ") and not _REMARK.match(line) and line not in own]
+    return replace(new, obsolete=old.obsolete, comments=["", *theirs, *own])
+
+
 def _locked_if_read_only(unit: Unit, entry: PoEntry) -> Unit:
     return unit._replace(status="locked") if "read-only" in entry.flags() else unit
+
+
+def _is_by_machine(entry: PoEntry) -> bool:
+    return any(map(_REMARK.match, entry.comments))
 
 
 def _is_unreviewed(entry: PoEntry) -> bool:
@@ -195,8 +283,13 @@ def _fill(
     new: UnitTranslation,
     _: Sequence[UnitTranslation],
 ) -> None:
+    if entry.previous_source() is not None:
+        for text in filter(None, () if _is_by_machine(entry) else entry.translations().values()):
+            entry.add_comment(f"Earlier translation: {text}")
+        entry.set_values(dict.fromkeys(entry.translations(), ""))
+        entry.remove_flag("fuzzy")
     if not any(entry.translations().values()):  # what was said of an earlier translation no longer holds
-        entry.comments = [line for line in entry.comments if not _REMARK.match(line)]
+        entry.comments = [line for line in entry.comments if not (_REMARK.match(line) or line.startswith("#|"))]
     values = dict.fromkeys(keys, "") | entry.translations()
     values |= {keys[at]: plain(content) for at, content in zip(lacking, new.contents, strict=True)}
     spare = {form.name for form in forms if not form.needed}

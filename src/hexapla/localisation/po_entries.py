@@ -38,6 +38,13 @@ class PoEntry:
     def translations(self) -> dict[str, str]:
         return {keyword: text for keyword, text in self.fields.items() if keyword.startswith("msgstr")}
 
+    def previous_source(self) -> str | None:
+        """Of a fuzzy entry, the msgid that `msgmerge --previous` says its translation was made for."""
+        if not ((lines := self.comments_of("#|")) and "fuzzy" in self.flags()):
+            return None
+        found = re.search(r'(?m)^msgid\s*((?:"(?:[^"\\]|\\.)*+"\s*)+)', "\n".join(lines))
+        return "".join(map(_unescaped, _STRING.findall(found[1]))) if found else ""
+
     def add_flag(self, flag: str) -> None:
         self._set_flags(dict.fromkeys([flag, *self.flags()]))
 

@@ -66,14 +66,20 @@ def sample_memory(
     paths, given = list(map(Path, memories)), Path(source) if source else None
     pair, entries = _read(paths, given, list(map(Path, references)), as_pair(language), encoding)
     judged = bool(config and config.judges_for(pair))
-    usable = sorted((one for one in entries if one.source.strip() and (judged or one.references)), key=_has_references)
-    if not (distinct := {one.source: one for one in usable}):
+    if not (sample := drawn_from(pair, (one for one in entries if judged or one.references), size)).items:
         lack = "text to translate" if judged else f"approved translation for {pair}"
         cure = "" if judged else ". To learn from sources alone, name a judge for the pair in hexapla.toml"
         raise InputError(f"{given or paths[0]}: holds no {lack}; check the file and --lang{cure}")
+    return sample
+
+
+def drawn_from(pair: LanguagePair, segments: Iterable[Segment], size: int) -> MemorySample:
+    """Distinct sources, those with references first."""
+    distinct = {one.source: one for one in sorted((one for one in segments if one.source.strip()), key=_has_references)}
     drawn = _draw((text for text, one in distinct.items() if one.references), size)
     drawn |= _draw((text for text, one in distinct.items() if not one.references), size - len(drawn))
-    log.info(f"Using {len(drawn):,} of {len(distinct):,} distinct units, {pair}.")
+    if distinct:
+        log.info(f"Using {len(drawn):,} of {len(distinct):,} distinct units, {pair}.")
     return MemorySample(pair, [one for text, one in distinct.items() if text in drawn])
 
 
@@ -168,12 +174,12 @@ def _from_lines(source: Path, references: Sequence[Path], encoding: str) -> Iter
 def _from_document(document: Document, pair: LanguagePair) -> Iterator[Segment]:
     """Approved units with their references, and then those still to be translated or approved, with none."""
     for unit in document.approved(pair):
-        yield from _from_unit(unit, unit.targets)
+        yield from segments_of(unit, unit.targets)
     for unit in document.units(pair):
-        yield from _from_unit(unit, ()) if unit.status in ("wanted", "draft") else ()
+        yield from segments_of(unit, ()) if unit.status in ("wanted", "draft") else ()
 
 
-def _from_unit(unit: Unit, targets: Sequence[Content]) -> Iterator[Segment]:
+def segments_of(unit: Unit, targets: Sequence[Content]) -> Iterator[Segment]:
     """Sources as `translate` would send them. The cases of an ICU message differ by language, and cannot be paired."""
     for at, content in enumerate(unit.sources):
         source = Masked(content, unit.format.syntax)

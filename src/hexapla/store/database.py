@@ -66,10 +66,14 @@ def erase(path: Path) -> None:
         raise InputError(f"{path}: another program is reading it, so traces remain; close that program and try again")
 
 
+def make_data_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")  # users' text must not be committed by accident
+
+
 def _make_private(path: Path) -> None:
-    if not path.parent.is_dir():
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (path.parent / ".gitignore").write_text("*\n")  # users' text must not be committed by accident
+    make_data_folder(path.parent)
     if not path.exists():  # closing a file that SQLite has open would drop this process's locks on it
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))  # SQLite gives its journal the same mode
 

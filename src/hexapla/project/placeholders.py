@@ -1,0 +1,50 @@
+"""Whether a translation would break its program. A person may rightly change much else."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+from hexapla.formats.xml import Element
+from hexapla.localisation.directives import StringFormat
+from hexapla.localisation.document import Unit
+from hexapla.localisation.elements import name_of
+from hexapla.text.codes.compare import damaged_codes
+from hexapla.text.codes.masking import Code, Content, plain
+from hexapla.text.codes.patterns import ICU_CHOICE, placeholders_in
+
+_HINT = re.compile(r"[%{}$~]")
+_UNDECLARED = None, StringFormat().directives  # the file does not say what its syntax is
+_placeholders = lru_cache(2**16)(placeholders_in)  # of sources, which every language has
+_STANDING_FOR_ARGUMENTS = ("x", "ph")
+
+
+def is_broken(unit: Unit, targets: Sequence[Content]) -> bool:
+    """A plural form may leave out its count, or use one that only another wording has."""
+    if len(targets) != len(unit.sources):  # a tool has segmented it
+        return _differ(unit, [*chain(*unit.sources)], [*chain(*targets)], ())
+    wordings = [form.wordings for form in unit.forms] or [()] * len(targets)
+    return any(_differ(unit, *parts) for parts in zip(unit.sources, targets, wordings, strict=True))
+
+
+def _differ(unit: Unit, source: Content, target: Content, wordings: Sequence[str]) -> bool:
+    text, translation, is_form = plain(source), plain(target), bool(unit.forms)
+    if "{" in text and ICU_CHOICE.search(text):
+        return "placeholder" in damaged_codes(text, translation)
+    if not is_form and Code in map(type, (*source, *target)) and _elements(source) != _elements(target):
+        return True
+    if not (_HINT.search(text) or _HINT.search(translation)) or text == translation:
+        return False
+    if unit.format.directives in _UNDECLARED and _placeholders(text) == placeholders_in(translation):
+        return False
+    if is_form:
+        supplied = {argument for wording in wordings or [text] for argument in unit.format.arguments(wording)}
+        return not unit.format.arguments(translation) <= supplied
+    if unit.format.directives in _UNDECLARED:
+        return "placeholder" in damaged_codes(text, translation)
+    return unit.format.arguments(text) != unit.format.arguments(translation)
+
+
+def _elements(content: Content) -> set[str]:
+    codes = (part for part in content if isinstance(part, Code) and isinstance(part.native, Element))
+    return {code.key for code in codes if name_of(code.native) in _STANDING_FOR_ARGUMENTS}
