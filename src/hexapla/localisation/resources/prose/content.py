@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from hexapla.localisation.directives import StringFormat
 from hexapla.localisation.document import UnitError
-from hexapla.text.codes.masking import Code, Content, is_blank, joined
-from hexapla.text.codes.patterns import PLAIN_TEXT
+from hexapla.text.codes.masking import Code, Content, joined, plain
+from hexapla.text.codes.patterns import ICU_CHOICE, PLAIN_TEXT
 
 PROSE = StringFormat(PLAIN_TEXT, None)
 Role = Literal["alone", "open", "close"]
@@ -19,8 +19,9 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 class NativeMarkup(str):
     """A code's native. As a string it reads the same in a source and its translation, so it has no alt text."""
 
+    __slots__ = ("held", "is_link")
     held: Any  # what the format needs to write it
-    is_link: bool = False
+    is_link: bool
 
 
 class Extracted(list[str | Code]):
@@ -36,7 +37,8 @@ class Extracted(list[str | Code]):
 def code_of(
     name: str, held: Any, role: Role = "alone", key: str = "", *, ordered: bool = False, is_link: bool = False
 ) -> Code:
-    native = NativeMarkup(name)
+    """An ICU message in a code span is respelt, or its whole passage would be read as one."""
+    native = NativeMarkup(ICU_CHOICE.sub(r"{\1 \2", name) if "{" in name else name)
     native.held, native.is_link = held, is_link
     return Code(native, key or name, role, ordered)
 
@@ -46,12 +48,18 @@ def codes_in(content: Content) -> list[Code]:
 
 
 def has_text(content: Content) -> bool:
-    return any(isinstance(part, str) and not part.isspace() for part in content if part)
+    for part in content:  # noqa: SIM110  # quicker than any()
+        if isinstance(part, str) and part.strip():
+            return True
+    return False
 
 
 def collapsed(parts: Content) -> Content:
     """On one line, with single spaces and none at its ends. A no-break space is text."""
-    content: Content = [_SPACE.sub(" ", part) if isinstance(part, str) else part for part in _joined(parts)]
+    content: Content = [
+        _SPACE.sub(" ", part) if isinstance(part, str) and ("  " in part or not part.isprintable()) else part
+        for part in (joined(parts) if len(parts) > 1 else parts)
+    ]
     if content and isinstance(first := content[0], str):
         content[0] = first.lstrip(" ")
     if content and isinstance(last := content[-1], str):
@@ -59,15 +67,14 @@ def collapsed(parts: Content) -> Content:
     return list(filter(None, content))
 
 
-def _joined(parts: Content) -> Content:
-    return joined(parts) if len(parts) > 1 else parts
-
-
 def as_markup_and_text(content: Content, source: Content) -> Content:
     """A placeholder that masking found is text again. A memory's plain text gets the source's codes back."""
     if isinstance(content, Extracted):
         return content
-    parts = _joined([p if isinstance(p, str) or isinstance(p.native, NativeMarkup) else p.native for p in content])
+    parts = [
+        part if isinstance(part, str) or isinstance(part.native, NativeMarkup) else part.native for part in content
+    ]
+    parts = content if parts == content else joined(parts)
     if len(parts) == 1 < len(source) and isinstance(parts[0], str):
         return _with_codes(parts[0], codes_in(source)) or parts
     return parts
@@ -95,14 +102,15 @@ def check_content(content: Content, source: Content) -> None:
     """What no such format can hold, or what would make the passage vanish from the translated file."""
     if isinstance(content, Extracted):
         return
-    if is_blank(content) or not has_text(parts := as_markup_and_text(content, source)):
+    parts = as_markup_and_text(content, source)
+    text = "".join([part for part in parts if isinstance(part, str)])
+    if not text.strip():
         raise UnitError("its translation has no text")
-    if any(isinstance(part, str) and not part.isprintable() and _CONTROL.search(part) for part in parts):
+    if not text.isprintable() and set(_CONTROL.findall(text)).difference(plain(source)):
         raise UnitError("its translation has a control character")
     if len(parts) > 4 and _nests_links(parts) and not _nests_links(source):
         raise UnitError("its translation puts a link inside a link")
 
 
 def _nests_links(content: Content) -> bool:
-    roles = "".join(code.role[0] for code in codes_in(content) if code.native.is_link)
-    return "oo" in roles
+    return "oo" in "".join([part.role[0] for part in content if isinstance(part, Code) and part.native.is_link])

@@ -16,7 +16,7 @@ JOINER, STOP = "\u2060", "\u200b"
 _LABEL = r"(?:(?:[-‐–—](?![\d-])|>>|&gt;&gt;)[ \t]*)?(?:[A-Z][A-Z\d .'#-]{1,24}(?:\([^()\n]{1,30}\))?:\s+(?=\S))?"
 _PAIRED = re.compile(r"(?i)<(/?)(b|c|font|i|lang|rt|ruby|s|u)(?=[\s.>])")
 _FIXED = re.compile(r"<v[ .][^<>]*>|\{\\(?:an?\d|pos)[^{}]*\}")  # the voice, and the place on the screen
-_ENDED = regex.compile(r"(?r)(?:\p{Sentence_Terminal}|[…♪♫#\])）】」—]|--)[\p{Pf}\p{Pi}\"'\s]*")
+_ENDED = regex.compile(r"(?r)(?:\p{Sentence_Terminal}|[…♪♫#\])）】」—]|[ -]-)[\p{Pf}\p{Pi}\"'\s]*")
 _TRAILS_OFF = ("...", "…")
 _LINE_BREAK = re.compile(r"\s*\n\s*")
 _DASH_IN_LINE = re.compile(r"(?<=[.!?…] )(?=- )")

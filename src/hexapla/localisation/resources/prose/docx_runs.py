@@ -16,7 +16,7 @@ _DROPPED = {"proofErr", "lastRenderedPageBreak", "softHyphen"}
 _UNSEEN = {"lang", "noProof", "rtl"}  # properties that do not change how a run looks
 _RANGE = re.compile(r"(bookmark|commentRange|perm|move(?:To|From)Range)(Start|End)")
 _DRAWINGS = {"pict", "AlternateContent", "object"}
-_AT_EDGE = re.compile(r"</?(?:bookmark|commentRange|perm|move\w+Range|(?:foot|end)noteRef)/?>")
+_AT_EDGE = re.compile(r"</?(?:bookmark|commentRange|perm|move\w+Range|(?:foot|end)noteRef|longField)/?>")
 
 
 class Look(NamedTuple):
@@ -45,7 +45,7 @@ class Wrapper(NamedTuple):
 class Paragraph(NamedTuple):
     element: Element
     look: Look
-    before: list[Code]  # bookmarks and a note's number, which no engine needs to see
+    before: list[Code]  # bookmarks, a note's number and the end of a long field, which must not move
     content: Content
     after: list[Code]
 
@@ -68,6 +68,7 @@ class ParagraphReader:
 
     def read(self, element: Element) -> Paragraph:
         self._field: list[tuple[Element, Look | None]] = []
+        self._is_long = self._depth > 0  # the field started in an earlier paragraph, or goes on in the next
         look, content = self._content(element)
         start, end = 0, len(content)
         while start < end and _is_at_edge(content[start]):
@@ -80,6 +81,7 @@ class ParagraphReader:
     def _content(self, parent: Element) -> tuple[Look, Content]:
         items = list(self._items(parent))
         if self._field:
+            self._is_long = True
             items.append(self._end_field())
         looks = [item.look for item in items if isinstance(item, _Text) and not item.text.isspace()]
         base = min(looks, key=lambda look: (len(look.traits), look.traits), default=Look())
@@ -136,7 +138,8 @@ class ParagraphReader:
 
     def _end_field(self, role: Role = "alone", key: str = "") -> Code:
         name = {"alone": "<field {}/>", "open": "<field {}>", "close": "</field>"}[role].format(self._instruction())
-        elements, self._field = self._field, []
+        name, elements = "<longField/>" if self._is_long else name, self._field
+        self._field, self._is_long = [], False
         return code_of(name, Objects(elements), role, key, is_link=role != "alone")
 
     def _wrapped(self, element: Element, name: str) -> Code | Content:

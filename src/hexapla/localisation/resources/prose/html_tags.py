@@ -8,7 +8,7 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from hexapla.core.languages import LanguagePair, is_right_to_left
@@ -32,7 +32,7 @@ TAG = re.compile(rf"<(?P<end>/?)(?P<name>[A-Za-z][^\s/>]*+)(?P<attributes>{ATTRI
 VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())  # noqa: SIM905
 _KEPT = frozenset("code kbd math pre samp script style svg tt var".split())  # noqa: SIM905
 _ATTRIBUTE = re.compile(r"""([^\s/>=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""")
-_HINT = re.compile(r"(?i)alt|title|placeholder|label|aria-desc|lang|translate|content|value")
+_HINT = re.compile(r"translate|(?:alt|title|placeholder|label|description|lang|dir|content|value)\s*=")
 _TEXTS = {"alt", "title", "placeholder", "label", "aria-label", "aria-description"}
 _DESCRIBING = re.compile(r"(?i)keywords|(?:og:|twitter:)?(?:title|description|image:alt)")
 _TEMPLATE = re.compile(f"({TEMPLATE})")
@@ -51,10 +51,18 @@ class Tag(NamedTuple):
 def tag_of(found: re.Match[str]) -> Tag:
     """For a match that has the groups of `TAG`."""
     end, name, rest = found.group("end", "name", "attributes")
+    tag = _bare_tag(end, name, rest.endswith("/"))
+    return _with_attributes(tag, rest) if not end and (tag.name == "html" or _HINT.search(rest.lower())) else tag
+
+
+@lru_cache(1024)
+def _bare_tag(end: str, name: str, is_closed: bool) -> Tag:
     name = name.lower()
-    is_empty, translate = name in VOID or rest.endswith("/"), False if name in _KEPT else None
-    if end or not (name == "html" or (rest and _HINT.search(rest))):
-        return Tag(name, bool(end), is_empty, translate, [])
+    return Tag(name, bool(end), is_closed or name in VOID, False if name in _KEPT else None, [])
+
+
+def _with_attributes(tag: Tag, rest: str) -> Tag:
+    name, _, is_empty, translate, _ = tag
     start = len(name) + 1
     attributes = {one[1].lower(): one for one in _ATTRIBUTE.finditer(f"{'':{start}}{rest}")}
     values = {key: (one[2] or "").strip("\"'").lower() for key, one in attributes.items()}

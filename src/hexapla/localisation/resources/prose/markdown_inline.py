@@ -25,6 +25,7 @@ _SPECIAL = re.compile(
     rf"(?=[\\`*\[\]<~_&{{$hw])(?:(?P<url>(?![^\s*]{{,2000}}+\*){URL})|[\\`*\[\]<~$]|(?<![^\W_])_|_(?![^\W_])"
     r"|&(?=#?\w+;)|\{(?=[{%:#.]|\Z))"
 )
+_MAY_BE_SPECIAL = re.compile(r"[\\`*\[\]<~_&{$|#/]")
 _RUN_ON_ADDRESS = re.compile(rf"(?>{URL})(?=[.,]?[^\s\x21-\x7f])")
 _LINE_START = re.compile(r"^\d{1,9}(?=[.)](?:\s|\Z))|^(?=[#>+=:-]|!!!|\?\?\?)")
 _HTML_BLOCK = re.compile(r"<(?!/?(?:a|b|i|em|strong|del|code|kbd|img|span|su[bp])\b|\w+:|[^\s>]+@)")
@@ -120,7 +121,9 @@ class MarkdownWriter:
     starts_line: bool = False
 
     def __call__(self, content: Content, spell: Speller) -> str:
-        if len(content) > 1:
+        if len(content) == 1 and isinstance(text := content[0], str) and not _MAY_BE_SPECIAL.search(text):
+            return _LINE_START.sub(r"\g<0>\\", text) if self.starts_line and not text[0].isalpha() else text
+        if any(map(_is_mark, content)):
             content = collapsed(_spaces_outside(content))
         texts = self._texts(content, spell)
         marks = [(at, code) for at, code in enumerate(content) if isinstance(code, Code) and _is_mark(code, texts[at])]
@@ -160,7 +163,7 @@ def _escaped(text: str, starts_line: bool, before: str, has_formula: bool) -> st
         kept = found["url"] or (found[0] == "$" and not has_formula)
         return found[0] if kept else "&lt;" if found[0] == "<" else f"\\{found[0]}"
 
-    text = _SPECIAL.sub(escape, text)
+    text = _SPECIAL.sub(escape, text) if _MAY_BE_SPECIAL.search(text) else text
     if not text.isascii() and ("://" in text or "www." in text):
         text = _RUN_ON_ADDRESS.sub(r"\g<0> ", text)
     if starts_line:

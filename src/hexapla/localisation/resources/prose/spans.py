@@ -28,10 +28,11 @@ Writer = Callable[[Content, Speller], str]  # escapes a translation; equal write
 class Span:
     """Its codes hold pieces in turn, as an image does its alt text. Without text of its own, it is no passage."""
 
-    __slots__ = ("content", "notes", "number", "raw", "write")
+    __slots__ = ("content", "holders", "notes", "number", "raw", "write")
 
     def __init__(self, raw: str, parts: Content, write: Writer, notes: str = "") -> None:
         self.raw, self.content, self.write, self.notes = raw, Extracted(collapsed(parts), self), write, notes
+        self.holders = [code for code in self.content if isinstance(code, Code) and len(code.native.held) > 1]
         self.number = -1
 
 
@@ -103,11 +104,11 @@ class SpannedFile(ProseFile):
         return self._saved.encoded(_Rendering(translations, pair).text(self._pieces))
 
     def _list(self, span: Span, place: str) -> None:
-        holders = [code for code in span.content if isinstance(code, Code) and len(code.native.held) > 1]
+        holders = span.holders
         if has_text(span.content):
             span.number = len(self._passages)
             self._passages.append(Passage(place, span.content, span.notes, PROSE))
-            holders.sort(key=lambda code: code.key)  # the order that they keep when a translation moves them
+            holders = sorted(holders, key=lambda code: code.key)  # an order that stays when a translation moves them
         for code in holders:
             for piece in code.native.held:
                 if isinstance(piece, Span):
@@ -125,17 +126,18 @@ class _Rendering(NamedTuple):
         if isinstance(piece, Declaration):
             return piece.updated(self.pair)
         content = as_markup_and_text(self.translations.get(piece.number, piece.content), piece.content)
+        if content == piece.content and not piece.holders:
+            return piece.raw
         origin = piece if content == piece.content else getattr(content, "origin", None)
-        twins = twins_of(content, piece.content) if origin and origin is not piece else {}
+        is_earlier = origin is not None and origin is not piece
+        twins = twins_of(content, piece.content) if is_earlier else {}
 
         def spell(code: Code) -> str:
+            """The texts inside an earlier translation's code are passages of the source, and may have changed."""
             held = code.native.held
-            return (
-                str(held[0]) if len(held) == 1 else self.text(twins[code].native.held) if code in twins else own(code)
-            )
-
-        def own(code: Code) -> str:
-            return raw_of(code.native.held) if origin and origin is not piece else self.text(code.native.held)
+            if len(held) == 1 or (is_earlier and code not in twins):
+                return raw_of(held)
+            return self.text(twins.get(code, code).native.held)
 
         kept = _patched(origin, spell) if isinstance(origin, Span) and origin.write == piece.write else None
         return piece.write(collapsed(content), spell) if kept is None else kept
