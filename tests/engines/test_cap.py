@@ -151,7 +151,7 @@ def test_reasoning_beyond_the_limit_is_reserved_for_once_it_has_been_seen(tmp_pa
     monkeypatch.setenv("TEST_KEY", KEY)
     with stand_in("openai") as server:
         server.service = thinking(bills := [], 10_000)
-        engine = OpenAI(url=server.url, key_env="TEST_KEY", model="m", input_price=2, output_price=10)
+        engine = OpenAI(url=server.url, key_env="TEST_KEY", model="m", input_price=2, output_price=10, batch=1)
         with Translator(config_of(tmp_path, it=engine), max_cost=cap) as translator:
             translator.translate(texts("run"), "en-de")
     assert cap - 0.11 < sum(bills) <= cap

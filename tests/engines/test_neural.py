@@ -75,6 +75,20 @@ def test_a_chat_server_is_understood_and_priced_by_its_token_counts(tmp_path, ch
     assert result.cost == pytest.approx(round(result.cost))
 
 
+def test_a_model_too_small_for_batches_ends_with_its_answers_to_single_texts(tmp_path, chat_server):
+    texts = ["The house is red.", "Open 12 files", "Thank you", "Where is the station?", "Good night", "I like tea."]
+
+    def translate(folder, texts, **settings):
+        engine = OpenAI(url=chat_server, model=CHAT_MODEL, spare_tokens=30, concurrency=1, **settings)
+        with Translator(config_of(tmp_path / folder, chat=engine)) as translator:
+            return [result.choice.text for result in translator.translate(texts, "en-fr")], translator.calls["chat"]
+
+    (batched, calls), (alone, _) = translate("a", texts), translate("b", texts, batch=1)
+    assert batched == alone
+    assert len(texts) < calls <= len(texts) + 7
+    assert translate("a", ["One cat", "Two dogs", "Three birds"])[1] == 3
+
+
 def test_a_reply_that_a_chat_server_cut_off_is_not_taken(tmp_path, chat_server):
     engine = OpenAI(url=chat_server, model=CHAT_MODEL, parameters={"max_tokens": 2})
     with Translator(config_of(tmp_path, chat=engine)) as translator:

@@ -340,12 +340,13 @@ def test_a_failure_with_status_200_is_tried_again(service, reply):
 @pytest.mark.parametrize("status", [200, 403])
 def test_a_text_that_moderation_flags_fails_alone(service, status):
     service.server.script.append((status, {"error": {"code": 403, "metadata": {"flagged_input": "One"}}}))
-    assert [one.translated for one in service.translate(["One", "Two", "Three"], concurrency=1)] == [False, True, True]
+    results = service.translate(["One", "Two", "Three"], concurrency=1, batch=1)
+    assert [one.translated for one in results] == [False, True, True]
 
 
 @only("openai")
 def test_a_model_that_has_no_temperature_gets_none(service):
-    assert texts_of(service.translate(["One", "Two"], model="claude", concurrency=1)) == ["One", "Two"]
+    assert texts_of(service.translate(["One", "Two"], model="claude", concurrency=1, batch=1)) == ["One", "Two"]
     assert service.server.statuses == [400, 200, 200]
 
 
@@ -405,6 +406,6 @@ def test_a_cut_off_or_withheld_reply_is_paid_for_but_not_kept(service, reply):
 
 @only("openai")
 def test_a_reasoning_model_gets_the_parameters_it_takes(service):
-    assert texts_of(service.translate(["One", "Two"], model="reasoner", concurrency=1)) == ["One", "Two"]
+    assert texts_of(service.translate(["One", "Two"], model="reasoner", concurrency=1, batch=1)) == ["One", "Two"]
     assert service.server.statuses == [400, 400, 200, 200]
     assert "max_completion_tokens" in service.server.requests[-1].body

@@ -118,7 +118,9 @@ def openai(request, server):
         error = {"message": "`temperature` is deprecated for this model.", "type": "invalid_request_error"}
         require("temperature" not in request.body, 400, {"error": error})
     text = re.search(r"<source>(.*)</source>", request.body["messages"][-1]["content"], re.DOTALL)[1]
-    return completion(f"<translation>{text} [de]</translation>")
+    several = "each numbered text" in request.body["messages"][0]["content"]
+    text = re.sub(r"(?<=.)(?=\n\[\d+\] |\n\Z)", " [de]", text) if several else f"{text} [de]"
+    return completion(f"<translation>{text}</translation>")
 
 
 SERVICES = {service.__name__: service for service in (deepl, google, azure, libretranslate, openai)}

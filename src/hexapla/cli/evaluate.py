@@ -7,6 +7,7 @@ from pathlib import Path
 
 import hexapla
 from hexapla.cli import options
+from hexapla.cli.options import live
 from hexapla.cli.options.corpus import LABELS, MEMORY_HELP, CorpusOptions, Fetching, corpus_options, fetching_options
 from hexapla.cli.options.paths import Output
 from hexapla.core.errors import InputError
@@ -24,6 +25,7 @@ from hexapla.core.languages import check_trained_for
 @options.file("--html", type=Output("lines"), help="Also write a report as one web page.")
 @corpus_options(*LABELS, required=False)
 @fetching_options
+@live.no_repair
 def evaluate(
     corpus: CorpusOptions,
     model: Path | None,
@@ -35,6 +37,7 @@ def evaluate(
     as_json: bool,
     html: Path | None,
     fetching: Fetching,
+    no_repair: bool,
 ) -> None:
     """Show whether combining beats the best engine. With no model, it cross-validates."""
     import json
@@ -58,17 +61,18 @@ def evaluate(
         check_trained_for(trained_for, pair)
         settings.check_before_fetching(list(prices))
 
-    stored, _ = fetching.open(corpus, precheck, trained_for)
-    found = hexapla.evaluate(
-        list(stored),
-        trained,
-        language=stored.language,
-        metrics=names,
-        fuse=fuse,
-        compare=compared,
-        method=settings.method,
-        routing=not no_routing,
-    )
+    with fetching.opened(corpus, precheck, trained_for, repair=not no_repair) as (stored, _, repairer):
+        found = hexapla.evaluate(
+            list(stored),
+            trained,
+            language=stored.language,
+            metrics=names,
+            fuse=fuse,
+            compare=compared,
+            method=settings.method,
+            routing=not no_routing,
+            repair=repairer,
+        )
     if html:
         write_lines(hexapla.as_html(found, str(corpus.source or next(iter(corpus.paths), ""))).split("\n"), html)
     write_lines(

@@ -27,6 +27,7 @@ class Brief:
         self, text: str, markup: Markup = "text", context: Context | None = None, terms: Terms = (), custom: Custom = ()
     ) -> None:
         self.text, self.markup, self.context, self.terms = text, markup, context or Context(), terms
+        self.drafts: tuple[str, ...] = ()  # for a repair: earlier translations, each with its faults
         self._custom = custom
 
     def __len__(self) -> int:
@@ -72,12 +73,19 @@ class Brief:
 
 def placeholder_shown(code: str) -> str:
     """What may be told of a code: a variable, or a tag's name. An address or protected text stays hidden."""
-    if tag := re.match(r"<[A-Za-z]", code) and MARKUP_TAG.match(code):
+    if tag := re.match(r"<[A-Za-z]", code) and not MASK.match(code) and MARKUP_TAG.match(code):
         return f"<{tag_name(tag[0])}>"
-    is_variable = _VARIABLE.fullmatch(code) or (PLACEHOLDER.fullmatch(code) and not code[0].isalnum())
+    is_variable = _VARIABLE.fullmatch(code) or (
+        PLACEHOLDER.fullmatch(code) and code.startswith(("{", "$", "#", "\\", "<%"))
+    )
     return code if is_variable else ""
+
+
+def between_tags(text: str, markup: Markup) -> str:
+    """What `Context.max_length` counts."""
+    return text.strip() if markup == "text" else html.unescape(MARKUP_TAG.sub("", text.strip()))
 
 
 def letters_of(text: str) -> str:
     """Enough to know a text again, however its codes are masked."""
-    return re.sub(r"[\W\d_]+", "", html.unescape(MARKUP_TAG.sub("", text))).casefold()
+    return re.sub(r"[\W\d_]+", "", between_tags(text, "xml")).casefold()

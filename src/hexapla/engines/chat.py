@@ -18,6 +18,7 @@ LIMITS = ("max_tokens", "max_completion_tokens")
 # The client makes one request for one whole answer, and reserves the money for no more.
 _FIXED: dict[str, object] = {"n": 1, "best_of": 1, "stream": False, "model": None, "messages": None}
 _FINISHED = re.compile(r"stop|eos|end|complete|finish|normal|\Z", re.IGNORECASE)  # servers' words for a whole reply
+_SPENT = re.compile("insufficient_quota|enforced_spend_limit_reached")  # OpenAI's code, and Anthropic's
 _UNSUPPORTED = re.compile("unsupported|not supported|deprecated", re.IGNORECASE)
 
 
@@ -93,7 +94,7 @@ class ChatClient(WebService, kw_only=True):
         raise NotImplementedError
 
     def meaning(self, status: int, body: str) -> int:
-        return 402 if status == 429 and "insufficient_quota" in body else status
+        return 402 if status == 429 and _SPENT.search(body) else status
 
     def cost(self, text: Any, job: Any) -> float:
         prompt = self._prompt_bytes(text, job) / BYTES_PER_TOKEN + FRAME_TOKENS
@@ -118,6 +119,11 @@ class ChatClient(WebService, kw_only=True):
         if not _FINISHED.match(choice.finish_reason or ""):
             return EngineError(f"it did not finish its answer (finish_reason {choice.finish_reason!s:.40})"), cost
         return choice.message.content, cost
+
+    @cached_property
+    def temperature(self) -> float:
+        """Unless `parameters` has one, or the model refuses any."""
+        return 0
 
     @cached_property
     def _overrun(self) -> float:
@@ -147,7 +153,7 @@ class ChatClient(WebService, kw_only=True):
         headers = {"Authorization": f"Bearer {self.key()}"} if self.key_env else {}
         refused = set(self._refused)
         while True:
-            ours = {} if "temperature" in refused else {"temperature": 0}
+            ours: dict[str, float] = {} if "temperature" in refused else {"temperature": self.temperature}
             if self.parameters.keys().isdisjoint(LIMITS):
                 ours["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = most_tokens
             body = {"model": self.model, "messages": messages} | ours | self.parameters

@@ -1,17 +1,17 @@
 """The interface of a translation engine."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 from hexapla.core.languages import LanguageCodes, LanguagePair, own_code
 from hexapla.core.segment import Markup
+from hexapla.engines.brief import Brief, Terms
 from hexapla.engines.replies import cleaned
 from hexapla.engines.service import EngineError, Reply, Service
 from hexapla.text.codes.markup import repair_markup
 
 Formality = Literal["default", "more", "less", "prefer_more", "prefer_less"]
-Terms = tuple[tuple[str, str], ...]
-Capability = Literal["detection", "formality", "context", "terms", "glossary"]
+Capability = Literal["detection", "formality", "context", "terms", "glossary", "brief"]
 
 
 PROBE = "Good morning"
@@ -27,6 +27,9 @@ class Job(NamedTuple):
     context: str = ""
     terms: Terms = ()  # the glossary entries that occur in the text
     glossary: frozenset[tuple[str, str]] = frozenset()  # all entries, for a service that stores glossaries
+    # An engine that takes a "brief" gets each text as a `Brief`, with its own markup, context and terms, and these:
+    style: str = ""  # the target language's style guide
+    scope: Hashable = None  # texts share a call only within it, such as one request to the gateway
 
 
 class Engine(Service, kw_only=True):
@@ -58,6 +61,7 @@ class Engine(Service, kw_only=True):
         return own_code(self.codes, pair.source, is_source=True) or self.known_codes.source(pair.source), target
 
 
-def _tidy(answer: str | EngineError, source: str, job: Job) -> str | EngineError:
+def _tidy(answer: str | EngineError, asked: str | Brief, job: Job) -> str | EngineError:
+    source, markup = (asked.text, asked.markup) if isinstance(asked, Brief) else (asked, job.markup)
     answer = cleaned(answer, source, job.target) if isinstance(answer, str) else answer
-    return repair_markup(answer, source) if isinstance(answer, str) and job.markup != "text" else answer
+    return repair_markup(answer, source) if isinstance(answer, str) and markup != "text" else answer

@@ -28,6 +28,9 @@ class Recovery(Enum):
     RETRY = auto()
     WAIT = auto()  # a rate limit, which deserves more patience than an outage
     STOP = auto()  # no call will work for now: a bad key, a spent quota
+    # These two are for one answer in a reply to several texts.
+    ALONE = auto()  # it is in doubt, and the rest are not
+    IN_PARTS = auto()  # no answer can be trusted to be its text's
 
 
 class EngineError(Exception):
@@ -63,6 +66,7 @@ class Service(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, dict=Tru
     role: ClassVar[str] = "Engine"  # for messages
     most_texts: ClassVar[int] = 1_000_000  # in one call
     most_size: ClassVar[int] = SEGMENT_CHARACTERS  # of one call, as `size` measures it
+    shares_prompt: ClassVar[bool] = False  # among the inputs of a call, so that it can mix up their answers
 
     def __post_init__(self) -> None:
         self.codes = {normal_tag(tag): code for tag, code in self.codes.items()}
@@ -102,6 +106,16 @@ class Service(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, dict=Tru
     def most_cost(self, text: Any, job: Any) -> float:
         """What is set aside under a spending cap while the call is in flight."""
         return self.cost(text, job)
+
+    def batch_cost(self, inputs: Sequence[Any], job: Any) -> float:
+        return sum(self.cost(text, job) for text in inputs)
+
+    def most_batch_cost(self, inputs: Sequence[Any], job: Any) -> float:
+        return sum(self.most_cost(text, job) for text in inputs)
+
+    def share(self, text: Any) -> float:
+        """Of a call that one input takes up, where there is a limit other than `most_size`."""
+        return 0
 
     def may_overrun(self) -> bool:
         """Whether only an answer can show that `most_cost` is high enough. If so, the first call goes alone."""
@@ -145,5 +159,5 @@ def _digest(path: Path, size: int, modified: int, _changed: int) -> bytes:
 
 _NOT_IN_CACHE_KEY = {
     *("price", "input_price", "output_price", "pairs", "codes"),
-    *("timeout", "retries", "concurrency", "batch", "cache", "key_env", "device", "scale"),
+    *("timeout", "retries", "concurrency", "batch", "cache", "key_env", "device", "scale", "samples", "above_risk"),
 }

@@ -92,7 +92,7 @@ def human_comparison(outputs: SystemOutputs) -> Comparison | None:
 
 
 def judge_comparison(outputs: SystemOutputs, judge: str, took_part: bool) -> Comparison | None:
-    pairs = zip(outputs.segments, outputs.pool, strict=True)
+    pairs = zip(outputs.judged, outputs.pool, strict=True)
     values = np.array([score for segment, pooled in pairs for score in _judged(segment, judge, pooled.texts)])
     scale = "as given"
     if not (abs(values) > _SMALL_SCALE).any():

@@ -25,6 +25,7 @@ from hexapla.evaluation.comparison import (
     system_ranking,
 )
 from hexapla.evaluation.judged import judges_part
+from hexapla.evaluation.repair import study_repair
 from hexapla.evaluation.results import Summary, TableOrPlot, TextTable
 from hexapla.evaluation.review import study_review
 from hexapla.evaluation.routing import study_routing
@@ -38,6 +39,9 @@ from hexapla.model.model import Model
 from hexapla.model.settings import TrainingSettings
 from hexapla.model.training import held_out_choices
 from hexapla.pipeline.combining import combine
+from hexapla.pipeline.options import Options
+from hexapla.pipeline.repair.stage import Repair
+from hexapla.pipeline.translator import Translator
 from hexapla.selection.ratings import Ratings
 from hexapla.selection.tournament.round_robin import rounds
 from hexapla.text.batch import Batch
@@ -77,10 +81,12 @@ def evaluate(
     compare: Mapping[str, Sequence[str]] | None = None,
     method: str = "consensus",
     routing: bool = True,
+    repair: Translator | None = None,
 ) -> Evaluation:
     """Without a model, `method` is cross-validated. `compare` holds other tools' outputs, a string for each segment.
 
     `routing` adds the study of what fewer calls would lose, which takes longer than all the rest.
+    `repair` adds the study of repair, for which that translator's model is asked.
     """
     names, compare = list(dict.fromkeys(map(known_name, metrics))), compare or {}
     segments = list(segments)
@@ -95,13 +101,16 @@ def evaluate(
     choices = _choices(labelled, trained, fuse)
     part = judges_part(labelled, choices, trained, settings)
     compared = {name: [texts[at] for at in kept] for name, texts in compare.items()}
-    outputs = SystemOutputs(labelled, choices, fuse, compared, part.unaided)
+    fitted = trained if isinstance(trained, Model) else trained.model
+    repairs = _repairs(repair, labelled, choices, fitted, language) if repair else None
+    outputs = SystemOutputs(labelled, choices, fuse, compared, part.unaided, repairs)
     groups = _comparisons(outputs, names, language, part.judges)
-    flags = _flags(outputs, (trained if isinstance(trained, Model) else trained.model).check())
+    flags = _flags(outputs, fitted.check())
     summary = _summary(outputs, groups, choices, flags, model, language, given=len(segments))
     studies: dict[str, Study | None] = {
         "pairwise_accuracy": pairwise_accuracy(labelled, choices),
         "review": study_review(labelled, choices),
+        "repair": None if repairs is None else study_repair(outputs, [*chain(*groups)], choices, repairs),
         "routing": study_routing(labelled, trained) if routing else None,
     }
     found = {name: study for name, study in studies.items() if study}
@@ -112,6 +121,15 @@ def _choices(segments: Sequence[Segment], trained: Model | FittedReranker, fuse:
     if isinstance(trained, Model):
         return list(progress(combine(segments, trained, fuse=fuse), "Combining", len(segments), "segment"))
     return held_out_choices(trained, segments, fuse=fuse)
+
+
+def _repairs(
+    translator: Translator, segments: list[Segment], choices: list[Choice], model: Model, language: LanguagePair | None
+) -> dict[int, Repair]:
+    if not (language and translator.repairs_in(language)):
+        raise InputError("Evaluating repair needs a language pair, and a [repair] table that serves it")
+    judges = any(segment.is_judged for segment in segments)
+    return translator.repair(segments, choices, language, Options(model=model, judges=judges))
 
 
 def _comparisons(

@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-SystemKind = Literal["engine", "combination", "fused", "unaided", "compared", "consensus", "random", "oracle"]
+SystemKind = Literal[
+    "engine", "combination", "fused", "repaired", "unaided", "compared", "consensus", "random", "oracle"
+]
 MeasureKind = Literal["metric", "judge", "human"]
 
 

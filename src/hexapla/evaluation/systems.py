@@ -14,6 +14,7 @@ from hexapla.core.segment import Choice, Segment, engines_in
 from hexapla.evaluation.results import System, SystemKind
 from hexapla.metrics.base import ratio
 from hexapla.metrics.chrf import CHARACTER_ORDERS, f_score
+from hexapla.pipeline.repair.stage import Repair
 from hexapla.text.ngrams import ngram_table, overlaps_of
 from hexapla.text.tokens import CHARACTERS
 
@@ -35,8 +36,11 @@ class SystemOutputs:
         fuse: bool,
         compared: Mapping[str, Sequence[str]],
         unaided: Sequence[str] = (),
+        repairs: Mapping[int, Repair] | None = None,
     ) -> None:
         self.segments = segments
+        won = {at: repair.result for at, repair in (repairs or {}).items() if repair.won}
+        self.judged = [won[at].segment if at in won else one for at, one in enumerate(segments)]  # with repairs' scores
         self.systems: list[System] = []
         self.texts: list[Sequence[str]] = []
         for engine in engines_in(segments):
@@ -48,6 +52,9 @@ class SystemOutputs:
         if fuse:
             self._add("fused", "fused", [choice.text for choice in choices])
         self.result = len(self.systems) - 1
+        if repairs is not None:
+            final = (won[at].choice if at in won else choice for at, choice in enumerate(choices))
+            self._add("with repair", "repaired", [choice.text for choice in final])
         if unaided:
             self._add(UNAIDED, "unaided", unaided)
         for name, texts in compared.items():

@@ -2,10 +2,12 @@
 
 import asyncio
 import base64
+import hashlib
 import hmac
 import time
 import traceback
 from contextlib import suppress
+from contextvars import ContextVar
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -22,6 +24,7 @@ KEYLESS_PATHS = frozenset({"/health", "/languages", "/frontend/settings"})
 TRANSLATING_PATHS = LIBRE_PATHS | {"/v1/translate"}  # and all of DeepL's
 MONITORING_PATHS = frozenset({"/metrics", "/openapi.json"})  # they hold no text
 SECONDS_FOR_BODY = 30
+CLIENT = ContextVar("client", default="")  # a hash of the key of the request being served
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="hexapla", charset="UTF-8"'}
 _SAFETY_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
@@ -107,6 +110,7 @@ class Access:
         given = await _key_in(request) if needs_key else b""
         key = next((key for key in self._keys if hmac.compare_digest(key, given)), None)
         self._count(key)
+        CLIENT.set(hashlib.sha256(key).hexdigest() if key else "")
         if needs_key and not (_translates(path) or path in MONITORING_PATHS or key in self._review_keys):
             raise self._review_refusal()
         if needs_key and not key:

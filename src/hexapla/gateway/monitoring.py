@@ -48,7 +48,7 @@ class Monitor(Collector):
         texts = CounterMetricFamily("hexapla_engine_texts", "Texts asked for.", labels=("engine", "outcome"))
         down = GaugeMetricFamily("hexapla_engine_down", "1 from an outage to the next answer.", labels=("engine",))
         models = GaugeMetricFamily("hexapla_model", "The model in use.", labels=("pair", "version"))
-        for name, dispatcher in self._gateway.translator.dispatchers.items():
+        for name, dispatcher in self._gateway.translator.all_dispatchers.items():
             calls.add_metric((name,), dispatcher.counts["calls"])
             down.add_metric((name,), bool(dispatcher.outages))
             for outcome in ("cached", "answered", "failed"):
@@ -60,11 +60,11 @@ class Monitor(Collector):
 
     def _status(self) -> str:
         translator, deadline = self._gateway.translator, self._gateway.config.gateway.deadline
-        dispatchers = translator.dispatchers.values()
-        down = [dispatcher.outages.current() or dispatcher.stalled(deadline) for dispatcher in dispatchers]
-        if all(down):
+        dispatchers = translator.all_dispatchers
+        down = {name for name, one in dispatchers.items() if one.outages.current() or one.stalled(deadline)}
+        if down.issuperset(translator.dispatchers):  # without judges and repair, it still translates
             return "down"
-        impaired = any(down) or any(dispatcher.capped for dispatcher in dispatchers) or not translator.can_store
+        impaired = down or any(dispatcher.capped for dispatcher in dispatchers.values()) or not translator.can_store
         return "degraded" if impaired else "ok"
 
     def _count(self, answers: Sequence[Served]) -> None:

@@ -15,6 +15,7 @@ from hexapla.core.languages import LanguagePair, parse_tag, primary, same_varian
 from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.core.segment import Choice, Context, Markup, Segment, with_neighbours
 from hexapla.engines.engine import Formality
+from hexapla.gateway.access import CLIENT
 from hexapla.gateway.detection import Guess, guess_languages
 from hexapla.model.decision import choose
 from hexapla.model.file import version_of
@@ -210,6 +211,7 @@ class Gateway:
             formality=request.formality,
             deadline=deadline,
             guessed_source=not request.source,
+            client=CLIENT.get(),
             corrections=False,  # looked up already, before any part was hidden
         )
         if request.source:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from hexapla.core.segment import Context
-from hexapla.engines.brief import GAP, MASK, placeholder_shown
+from hexapla.engines.brief import GAP, MASK, between_tags, placeholder_shown
 from hexapla.localisation.document import Unit
 from hexapla.localisation.elements import meaning_of
 from hexapla.localisation.fuzzy import NearestMatches
@@ -46,15 +46,15 @@ def _length_limit(unit: Unit, sentence: Masked) -> tuple[int, Literal["character
     """What is left for a sentence's words. Formats have many kinds of limit, so the unit is asked what fits."""
     others = [""] * (len(unit.sources) - 1)
     ample = 8 * len(sentence.text) + 200  # a higher limit says nothing
-    if unit.fits(["x" * ample, *others]):
+    if unit.fits(["x" * ample, *others]) or not unit.fits(["x", *others]):
         return None
     most, accented = (bisect_left(range(ample), True, key=_too_long(unit, letter)) - 1 for letter in "xé")
     source = sentence.restore(sentence.text) or []
     length_unit: Literal["characters", "bytes"] = "bytes" if accented == most // 2 else "characters"
     if others and not unit.fits(["x" * most] * len(unit.sources)):  # its segments share one limit
         most = most * len(plain(source)) // max(sum(len(plain(one)) for one in unit.sources), 1)
-    words = "".join([part for part in source if isinstance(part, str)])
-    return max(most - len(plain(source)) + len(words.strip()), 1), length_unit
+    codes = len(plain(source)) - len(between_tags(sentence.text, sentence.markup))
+    return max(most - codes, 1), length_unit
 
 
 def _too_long(unit: Unit, letter: str) -> Callable[[int], bool]:

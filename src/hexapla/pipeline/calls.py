@@ -38,13 +38,13 @@ async def call_once(
     """One attempt. In the reply the cost is known, and an empty text has become a failure."""
     if sum(map(service.size, inputs)) > service.most_size:
         return Reply([EngineError("the text is longer than it takes in one call; split it")] * len(inputs), 0)
-    cost = most = sum(service.most_cost(text, job) for text in inputs)  # stands unless the outcome shows otherwise
+    cost = most = service.most_batch_cost(inputs, job)  # stands unless the outcome shows otherwise
     await _reserve(spending, most)
     try:
         if not wanted():  # any more, after a pause or a wait for money
             raise UnwantedError
         reply = await _timed(service, inputs, job)
-        cost = sum(service.cost(text, job) for text in inputs) if reply.cost is None else reply.cost
+        cost = service.batch_cost(inputs, job) if reply.cost is None else reply.cost
     except EngineError as error:
         cost = most if error.billed else 0
         raise

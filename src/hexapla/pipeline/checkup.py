@@ -9,6 +9,7 @@ from hexapla.core.arguments import checked
 from hexapla.core.languages import LanguagePair, as_pair, parse_pair
 from hexapla.core.parallel import run_blocking
 from hexapla.engines.engine import PROBE, Engine, Job
+from hexapla.engines.repairer import REPAIR
 from hexapla.engines.service import EngineError
 from hexapla.judges.judge import Judge, JudgeVerdict, label_of
 from hexapla.pipeline.calls import call_once, explained, redacted
@@ -20,7 +21,7 @@ USUAL_PAIR = LanguagePair("en", "es")
 
 
 class EngineCheck(NamedTuple):
-    engine: str  # or "judge NAME"
+    engine: str  # or "judge NAME", or "repair"
     pair: LanguagePair
     works: bool
     message: str
@@ -32,6 +33,7 @@ def check_engines(config: Config, pair: LanguagePair | str | None = None) -> lis
     warn_of_own_work(config)
     judges = [(label_of(name), judge) for name, judge in config.judges.items()]
     services: list[tuple[str, Engine | Judge]] = [*config.engines.items(), *judges]
+    services += [(REPAIR, config.repair)] if config.repair else []
 
     async def check_all() -> list[EngineCheck]:
         given, secrets = as_pair(pair), config.secrets()

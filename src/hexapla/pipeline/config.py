@@ -4,20 +4,33 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
 from hexapla.core.arguments import checked
 from hexapla.core.errors import InputError
 from hexapla.core.files import Location
-from hexapla.core.languages import LanguagePair, check_trained_for, covers, parse_pair
+from hexapla.core.languages import (
+    LanguagePair,
+    check_trained_for,
+    covers,
+    parse_pair,
+    parse_tag,
+    primary,
+    same_variant,
+    script_of,
+)
 from hexapla.engines.engine import Engine, Job
+from hexapla.engines.openai import OpenAI
 from hexapla.engines.registry import engine_type
+from hexapla.engines.repairer import REPAIR, Repairer
 from hexapla.engines.service import Count, Price, Seconds, Service
 from hexapla.engines.web import check_variable_name
 from hexapla.formats.lines import read_text
@@ -31,6 +44,7 @@ from hexapla.text.codes.patterns import Custom, custom_patterns
 
 S = TypeVar("S", bound=Struct)
 Paid = TypeVar("Paid", bound=Service)
+STYLE_CHARACTERS = 20_000
 _EXAMPLE = '[engines.rules] with type = "apertium" on the next line'
 _EXAMPLES = {"engine": _EXAMPLE, "judge": '[judges.llm] with type = "openai" on the next line'}
 
@@ -45,6 +59,7 @@ class PairSettings(Struct, forbid_unknown_fields=True, frozen=True):
     prefer: str | None = None
     max_risk: Annotated[float, Meta(ge=0, le=1)] | None = None
     judges: bool = True
+    repair: bool = True
 
     def __post_init__(self) -> None:
         Budget.of(self.budget, self.spend, self.match)  # refuses more than one
@@ -105,10 +120,26 @@ class Config(Struct, frozen=True):
     codes: CodeSettings = CodeSettings()
     prefer: str | None = None  # for the pairs that name no engine of their own
     judges: dict[str, Judge] = msgspec.field(default_factory=dict)
+    repair: Repairer | None = None
+    styles: dict[str, str] = msgspec.field(default_factory=dict)  # a style guide for each target language
+
+    def __post_init__(self) -> None:
+        engines = list(_with_samples(self.engines))
+        names = Counter([name for name, _ in engines] + [REPAIR] * bool(self.repair))
+        if taken := [name for name, count in names.items() if count > 1]:
+            raise InputError(f"The name {taken[0]} is needed for a sample or for repairs; give that engine another")
+        if len(engines) > len(self.engines):
+            force_setattr(self, "engines", dict(engines))
 
     @property
     def services(self) -> list[Service]:
-        return [*self.engines.values(), *self.judges.values()]
+        return [*self.engines.values(), *self.judges.values(), *filter(None, [self.repair])]
+
+    def style_for(self, language: str) -> str:
+        """The guide for its variant or else, as de serves de-AT, for the bare language in the same script."""
+        alike = [tag for tag in self.styles if same_variant(tag, language)]
+        wider = [tag for tag in self.styles if tag == primary(language) and script_of(tag) == script_of(language)]
+        return next((self.styles[tag] for tag in (language, *alike, *wider) if tag in self.styles), "")
 
     def judges_for(self, pair: LanguagePair) -> list[str]:
         return [name for name, judge in self.judges.items() if judge.serves(pair)]
@@ -147,7 +178,22 @@ class Config(Struct, frozen=True):
             prefer=given.prefer or own.prefer or self.prefer,
             max_risk=own.max_risk if given.max_risk is None else given.max_risk,
             judges=given.judges and own.judges,
+            repair=given.repair and own.repair,
         )
+
+
+def _with_samples(engines: dict[str, Engine]) -> Iterator[tuple[str, Engine]]:
+    """Each sample is an engine of its own: llm, llm-2, llm-3."""
+    for name, engine in engines.items():
+        if isinstance(engine, OpenAI) and engine.samples > 1:
+            yield name, engine.sample(1)
+            yield from ((f"{name}-{number}", engine.sample(number)) for number in range(2, engine.samples + 1))
+        else:
+            yield name, engine
+
+
+class _StyleFile(Struct, forbid_unknown_fields=True):
+    file: Path
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -158,6 +204,8 @@ class _File(Struct, forbid_unknown_fields=True):
     pairs: dict[str, Any] = msgspec.field(default_factory=dict)
     gateway: Any = msgspec.field(default_factory=dict)
     codes: Any = msgspec.field(default_factory=dict)
+    repair: dict[str, Any] | None = None
+    style: dict[str, str | dict[str, Any]] = msgspec.field(default_factory=dict)
     project: Any = None  # the project's own module reads this table
     prefer: str | None = None
 
@@ -193,16 +241,46 @@ def _config(table: dict[str, Any], folder: Path) -> Config:
         raise SettingError(f"it names no engine; add one, such as {_EXAMPLE}")
     engines = {name: _service("engine", name, own, engine_type, folder) for name, own in file.engines.items()}
     judges = {name: _service("judge", name, own, judge_type, folder) for name, own in file.judges.items()}
+    named = [name for name, _ in _with_samples(engines)]
     pairs = {}
     for name, settings in file.pairs.items():
         if (pair := _pair(name)) in pairs:
             raise SettingError(f"[pairs.{name}]: {pair} has a table already, under another spelling; merge the two")
         pairs[pair] = converted(settings, PairSettings, f"[pairs.{name}]", folder)
-        _check_preferred(pairs[pair].prefer, engines, f"[pairs.{name}]")
-    _check_preferred(file.prefer, engines, "at the top")
+        _check_preferred(pairs[pair].prefer, named, f"[pairs.{name}]")
+    _check_preferred(file.prefer, named, "at the top")
     gateway = converted(file.gateway, GatewaySettings, "[gateway]", folder)
     codes = converted(file.codes, CodeSettings, "[codes]", folder)
-    return Config(engines, folder / file.data, file.cache, pairs, gateway, codes, file.prefer, judges)
+    repair = None if file.repair is None else _repairer(file.repair, file.engines, folder)
+    styles = dict(_style(tag, guide, folder) for tag, guide in file.style.items())
+    return Config(engines, folder / file.data, file.cache, pairs, gateway, codes, file.prefer, judges, repair, styles)
+
+
+def _repairer(table: dict[str, Any], engines: dict[str, Any], folder: Path) -> Repairer:
+    """`engine` names one whose settings it starts from."""
+    settings, models = dict(table), [name for name, own in engines.items() if own["type"] == "openai"]
+    if (name := settings.pop("engine", None)) is not None:
+        if name not in models:
+            raise SettingError(f"[repair]: engine names no engine of type openai: '{name}'; or set model and url here")
+        settings = engines[name] | {"samples": 1} | settings
+    if settings.pop("type", "openai") != "openai":
+        raise SettingError('[repair]: only a language model can repair; set type to "openai"')
+    repairer = converted(settings, Repairer, "[repair]", folder)
+    repairer.folder = folder
+    return repairer
+
+
+def _style(tag: str, guide: str | dict[str, Any], folder: Path) -> tuple[str, str]:
+    if not isinstance(guide, str):
+        guide = read_text(converted(guide, _StyleFile, f"[style] {tag}", folder).file, "utf-8")
+    elif re.fullmatch(r"\S+\.(?:md|txt)", guide):
+        raise SettingError(f'[style] {tag}: to name a file, write {tag} = {{file = "{guide}"}}')
+    if len(guide) > STYLE_CHARACTERS:
+        raise SettingError(f"[style] {tag}: a guide goes with every call, and may have {STYLE_CHARACTERS:,} characters")
+    try:
+        return parse_tag(tag), "\n".join(guide.strip().splitlines())
+    except InputError as error:
+        raise SettingError(f"[style]: {error}") from None
 
 
 def _check_preferred(name: str | None, engines: Collection[str], place: str) -> None:

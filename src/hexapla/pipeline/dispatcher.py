@@ -7,13 +7,14 @@ import asyncio
 import hashlib
 import time
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from hexapla.core.console import log
 from hexapla.engines.service import EngineError, Recovery, Reply, Service
+from hexapla.pipeline.batching import BatchLimit
 from hexapla.pipeline.calls import (
     LONGEST_PAUSE,
     CapError,
@@ -73,6 +74,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     input: Any
     job: Hashable  # what the inputs of one call share
     key: bytes  # as `Dispatcher.key` gives it
+    other_keys: tuple[bytes, ...] = ()  # under which a cached answer will also do, the best first
 
 
 class CostEstimate(NamedTuple):
@@ -128,6 +130,8 @@ class Dispatcher:
         self._concurrency = 1 if service.may_overrun() else service.concurrency  # until its first answer
         self._last_progress = 0.0  # when a worker last took a batch
         self._warned: dict[str, float] = {}
+        learns = self._cache if service.shares_prompt else None
+        self._limit = BatchLimit(min(service.batch, service.most_texts), learns, self.key("batch", service.batch))
 
     def refresh(self) -> None:
         """Before keys are made: the service's files may have been edited."""
@@ -142,20 +146,18 @@ class Dispatcher:
         distinct = {request.key: request for request in requests}
         cached = self.cached(distinct.values())
         new = [request for key, request in distinct.items() if key not in cached]
-        queues: dict[Hashable, deque[Request]] = defaultdict(deque)
-        for request in new:
-            queues[request.job].append(request)
-        calls = 0
-        for queue in queues.values():
-            while queue:
-                calls += 1
-                for _ in range(self._batch_length(queue)):
-                    queue.popleft()
-        cost = sum(self.service.cost(request.input, request.job) for request in new)
-        return CostEstimate(self.name, len(new), len(cached), calls, sum(len(one.input) for one in new), cost)
+        costs = [self.service.batch_cost([one.input for one in batch], batch[0].job) for batch in self._batches(new)]
+        characters = sum(len(one.input) for one in new)
+        return CostEstimate(self.name, len(new), len(cached), len(costs), characters, sum(costs))
 
-    def cached(self, requests: Iterable[Request]) -> dict[bytes, str]:
-        return self._cache.get([request.key for request in requests]) if self._cache else {}
+    def cached(self, requests: Collection[Request]) -> dict[bytes, str]:
+        """By each request's own key."""
+        if not self._cache:
+            return {}
+        found = self._cache.get([request.key for request in requests])
+        others = [(key, one.key) for one in requests if one.key not in found for key in reversed(one.other_keys)]
+        also = self._cache.get([key for key, _ in others])
+        return found | {own: also[key] for key, own in others if key in also}
 
     def submit(self, requests: Sequence[Request]) -> list[PendingCall]:
         """Each call counts the caller among its `waiters`. Subtract one when the answer is no longer wanted."""
@@ -214,22 +216,55 @@ class Dispatcher:
             self._waiting[job] = queue  # at the back, so that a long job does not starve the others
         return batch
 
+    def _batches(self, requests: Iterable[Request]) -> Iterator[list[Request]]:
+        queues: dict[Hashable, deque[Request]] = defaultdict(deque)
+        for request in requests:
+            queues[request.job].append(request)
+        for queue in queues.values():
+            while queue:
+                yield [queue.popleft() for _ in range(self._batch_length(queue))]
+
     def _batch_length(self, requests: Iterable[Request]) -> int:
         """How many of these, from the front, fit in one call. An input that is too large goes alone."""
-        count, size, most = 0, 0, min(self.service.batch, self.service.most_texts)
+        count, size, share, most = 0, 0, 0.0, int(self._limit)
         for request in requests:
             size += self.service.size(request.input)
-            if count and (count == most or size > self._most_size):
+            share += self.service.share(request.input)
+            if count and (count == most or size > self._most_size or share > 1):
                 break
             count += 1
         return count
 
     async def _send(self, batch: list[PendingCall]) -> None:
+        limit = int(self._limit)
+        if garbled := await self._try(batch):
+            await self._send_in_parts(garbled, limit)
+
+    async def _send_in_parts(self, batch: list[PendingCall], limit: int | None) -> None:
+        """The halves show what is to blame: the size if both work, the model if neither does, and else one text.
+
+        `limit` is the one that the batch was made under; None once a text is known to be to blame.
+        """
+        halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+        garbled = [await self._try(half) for half in halves]
+        failed = [bool(rest) for half, rest in zip(halves, garbled, strict=True) if len(half) > 1]
+        if limit and len(set(failed)) < 2:
+            self._limit.shrink(limit / (8 if any(failed) else 2))
+        for rest in filter(None, garbled):
+            if len(rest) <= int(self._limit):
+                await self._send_in_parts(rest, int(self._limit) if all(failed) and limit else None)
+                continue
+            while rest:
+                part, rest = rest[: int(self._limit)], rest[int(self._limit) :]
+                await self._send(part)
+
+    async def _try(self, batch: list[PendingCall]) -> list[PendingCall]:
+        """See a batch through, unless the reply mixes up its answers. Returns the calls that this leaves open."""
         for pending in batch:
             if reason := self._down(pending) or ("" if pending.waiters else UnwantedError().reason):
                 self._finish(pending, error=reason)
         if not (batch := [pending for pending in batch if not pending.done]):
-            return
+            return []
         texts, job = [pending.request.input for pending in batch], batch[0].request.job
         answered = self.counts["answered"]
         try:
@@ -247,7 +282,11 @@ class Dispatcher:
             # While other calls get through a rate limit, this one has only been unlucky.
             await (self._send(batch) if patient and self.counts["answered"] > answered else self._recover(batch, error))
         else:
-            self._deliver(batch, reply)
+            again = self._deliver(batch, reply)
+            for pending in again[Recovery.ALONE]:
+                await self._send([pending])
+            return again[Recovery.IN_PARTS]
+        return []
 
     async def _recover(self, batch: list[PendingCall], error: EngineError) -> None:
         """Find out whether the service is down or an input is to blame, and in that case halve the batch around it."""
@@ -260,6 +299,8 @@ class Dispatcher:
             self.outages.begin(self._scope(batch[0]), reason, batch[0].time)
             self._fail(batch, reason)
             return
+        elif error.billed and self.service.shares_prompt and len(batch) > 1:  # as a slow model's timeout is
+            self._limit.shrink(len(batch) / 2)
         if len(batch) > 1:
             await self._send_halves(batch)
 
@@ -278,7 +319,9 @@ class Dispatcher:
             return explained(failure, self._secrets)
         return ""
 
-    def _deliver(self, batch: Sequence[PendingCall], reply: Reply) -> None:
+    def _deliver(self, batch: Sequence[PendingCall], reply: Reply) -> dict[Recovery, list[PendingCall]]:
+        """Returns those that are to be asked again."""
+        again: dict[Recovery, list[PendingCall]] = defaultdict(list)
         self.outages.end(self._scope(batch[0]))
         for _ in range(self._concurrency, self.service.concurrency):
             self._concurrency += 1
@@ -287,16 +330,21 @@ class Dispatcher:
         shares = [len(pending.request.input) or 1 for pending in batch]
         rate = (reply.cost or 0) / sum(shares)
         for pending, share, answer in zip(batch, shares, reply.texts, strict=True):
-            pending.cost = rate * share
+            pending.cost += rate * share
             if isinstance(answer, str):
                 self._finish(pending, text=answer)
+            elif answer.then in (Recovery.ALONE, Recovery.IN_PARTS) and len(batch) > 1:
+                again[answer.then].append(pending)
             else:
                 self._fail([pending], answer.reason)
+        if not again[Recovery.IN_PARTS]:
+            self._limit.grow(len(batch))
         try:
             if self._cache:
                 self._cache.put([(pending.request.key, pending.text) for pending in batch if pending.text])
         except OSError as error:
             self._warn(f"its answers could not be kept in {error.filename}: {error.strerror}")
+        return again
 
     def _scope(self, pending: PendingCall) -> Hashable:
         return self.service.probe_for(pending.request.job)[1]

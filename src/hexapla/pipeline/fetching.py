@@ -2,16 +2,11 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
 
-from hexapla.core.languages import LanguagePair
-from hexapla.core.segment import Choice, Markup, Segment
-from hexapla.engines.engine import Engine, Formality, Job, Terms
-from hexapla.engines.service import EngineError
-from hexapla.guards.glossary import Glossary
-from hexapla.pipeline.dispatcher import PendingCall, Request
+from hexapla.core.segment import Choice, Segment
+from hexapla.pipeline.dispatcher import PendingCall
 from hexapla.pipeline.options import Options, spaced_like
 from hexapla.text.codes.patterns import Custom
 from hexapla.text.codes.protection import Protected
@@ -24,6 +19,7 @@ class Fetch:
     """One segment, and its call to each engine that was asked."""
 
     def __init__(self, asked: Segment, custom: Custom) -> None:
+        self.custom = custom
         self.sent = Protected(asked.source, asked.markup, custom, asked.accelerator)
         self.asked = asked._replace(kept=(*asked.kept, *self.sent.kept)) if self.sent.kept else asked
         self.calls: dict[str, PendingCall] = {}
@@ -130,43 +126,3 @@ async def _all_answers(fetches: Sequence[Fetch], timeout: float | None) -> bool:
                     await asyncio.wait([call.future() for call in pending])
         return True
     return False
-
-
-def job_for(engine: Engine, pair: LanguagePair, formality: Formality, guessed_source: bool) -> Job:
-    """What a whole run shares. Raises `EngineError` if the engine cannot serve it."""
-    if formality in ("more", "less") and "formality" not in engine.takes:
-        raise EngineError(f"it has no formality setting; prefer_{formality} would let it answer anyway")
-    source, target = engine.codes_for(pair)
-    detects = guessed_source and "detection" in engine.takes
-    formality = formality if "formality" in engine.takes else "default"
-    return Job("" if detects else source, target, formality=formality)
-
-
-def requests_for(
-    engine: Engine, key_of: Callable[..., bytes], job: Job, glossary: Glossary | None, fetches: Iterable[Fetch]
-) -> list[Request]:
-    glossary = glossary if engine.takes & {"terms", "glossary"} else None
-    jobs: dict[tuple[Markup, str, Terms], Job] = {}
-    requests = []
-    for fetch in fetches:
-        text, markup = fetch.sent.text, fetch.sent.markup
-        context = fetch.asked.context.notes if "context" in engine.takes else ""
-        # Only the terms in this text count, so that editing a glossary does not void the whole cache.
-        terms = glossary.terms_in(text) if glossary else ()
-        if (kind := (markup, context, terms)) not in jobs:
-            jobs[kind] = _with_terms(job._replace(markup=markup, context=context), engine, terms, glossary)
-        key = key_of(job.source, job.target, markup, job.formality, context, terms, text)
-        requests.append(Request(text, jobs[kind], key))
-    return requests
-
-
-def _with_terms(job: Job, engine: Engine, terms: Terms, glossary: Glossary | None) -> Job:
-    if not (glossary and terms):
-        return job
-    return job._replace(terms=terms) if "terms" in engine.takes else job._replace(glossary=_entries(glossary))
-
-
-@lru_cache(16)
-def _entries(glossary: Glossary) -> frozenset[tuple[str, str]]:
-    """Of several translations for one term, the first."""
-    return frozenset(dict(reversed(glossary.terms)).items())

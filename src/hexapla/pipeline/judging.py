@@ -89,6 +89,20 @@ class Panel:
             for name in self._judges(pair)
         ]
 
+    def cached(self, segments: Sequence[Segment], places: Places, pair: LanguagePair) -> list[Segment | None]:
+        """Each with its verdicts, or None if one of them would take a call."""
+        questions, open_questions = list(map(_Question, segments, places)), set()
+        for name in self._judges(pair):
+            requests = self._requests(name, questions, pair)
+            found, keys = self.dispatchers[name].cached(requests), (request.key for request in requests)
+            for question in questions:
+                answers = {text: found.get(next(keys), "") for text in question.texts}
+                if all(answers.values()):
+                    question.record(name, {text: JudgeVerdict.of(answer) for text, answer in answers.items()})
+                else:
+                    open_questions.add(question)
+        return [None if question in open_questions else question.segment for question in questions]
+
     async def judge(
         self, segments: Sequence[Segment], places: Places, pair: LanguagePair, deadline: Deadline | None
     ) -> list[JudgedSegment]:
@@ -97,7 +111,8 @@ class Panel:
         stalled = {name for name in names if deadline and self.dispatchers[name].stalled(deadline.seconds / 2)}
         calls = {name: self.dispatchers[name].submit(self._requests(name, questions, pair)) for name in names}
         try:
-            await _answers([call for name in names if name not in stalled for call in calls[name]], deadline)
+            awaited = [call for name in names if name not in stalled for call in calls[name]]
+            await wait_for(awaited, deadline, "Judging")
         finally:
             for call in (call for own in calls.values() for call in own):
                 call.waiters -= 1
@@ -122,13 +137,13 @@ class Panel:
         return [Request(one, job, dispatcher.key(job.source, job.target, one)) for one in candidates]
 
 
-async def _answers(calls: Sequence[PendingCall], deadline: Deadline | None) -> None:
+async def wait_for(calls: Sequence[PendingCall], deadline: Deadline | None, doing: str) -> None:
     """Past the deadline it does not yield at all, so that no call leaves whose answer would be of no use."""
     if deadline and deadline.end <= asyncio.get_running_loop().time():
         return
     with suppress(TimeoutError):
         async with asyncio.timeout_at(deadline.end if deadline else None):
-            for call in progress(calls, "Judging", len(calls), "text") if len(calls) > CALLS_WITH_A_BAR else calls:
+            for call in progress(calls, doing, len(calls), "text") if len(calls) > CALLS_WITH_A_BAR else calls:
                 if not call.done:
                     await asyncio.wait([call.future()])  # which, unlike awaiting it, leaves it to its other waiters
 

@@ -39,6 +39,8 @@ class Options:
     prefer: str | None = None  # the engine to keep to, unless it fails a guard or the evidence against it is strong
     max_risk: float | None = None  # a translation with no more risk of a major error than this needs no review
     judges: bool = True  # ask the configuration's judges, where a verdict could matter
+    repair: bool = True  # ask the configuration's model for repair, where no candidate will do
+    client: str = ""  # who is asking, where several share a cache: a language model's answers stay with their client
     spend: InitVar[float | None] = None  # the other two ways to write a budget
     match: InitVar[str | None] = None
 

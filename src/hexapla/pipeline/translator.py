@@ -19,6 +19,7 @@ from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.core.parallel import CHUNK_CHARACTERS, CORES, run_blocking
 from hexapla.core.segment import Choice, Segment
 from hexapla.engines.engine import Formality, Job
+from hexapla.engines.repairer import REPAIR
 from hexapla.engines.service import EngineError
 from hexapla.judges.judge import label_of
 from hexapla.model.decision import choose_all
@@ -26,7 +27,7 @@ from hexapla.model.model import Model
 from hexapla.model.untrained import PREFIX_CHARACTERS, model_for, text_size, untrained_model
 from hexapla.pipeline.config import Config
 from hexapla.pipeline.dispatcher import CostEstimate, Dispatcher, PendingCall, Request
-from hexapla.pipeline.fetching import Fetch, Route, fetch_all, job_for, requests_for
+from hexapla.pipeline.fetching import Fetch, Route, fetch_all
 from hexapla.pipeline.judging import (
     Deadline,
     JudgedSegment,
@@ -39,6 +40,8 @@ from hexapla.pipeline.judging import (
     with_stand_ins,
 )
 from hexapla.pipeline.options import CORRECTION, DEFAULTS, Options, Result, spaced_like
+from hexapla.pipeline.repair.stage import Repair, RepairStage
+from hexapla.pipeline.requests import job_for, requests_for
 from hexapla.routing.budget import Allocator, Budget
 from hexapla.store.cache import open_cache
 from hexapla.store.corrections import Corrections
@@ -73,6 +76,9 @@ class Translator:
             name: Dispatcher(name, engine, self._cache, caps, secrets) for name, engine in config.engines.items()
         }
         self.panel = Panel(config, self._cache, caps)
+        self.repair_stage = config.repair and RepairStage(
+            config, config.repair, Dispatcher(REPAIR, config.repair, self._cache, caps, secrets), self.panel
+        )
         self.corrections = Corrections(config.data)
         self._process, self._turn = os.getpid(), threading.Lock()
         self._threads = ThreadPoolExecutor(CORES)  # kept, since malloc holds on to memory for each new thread
@@ -90,10 +96,15 @@ class Translator:
             self._cache.close()
 
     @property
-    def calls(self) -> Counter[str]:
-        """By engine, and by "judge NAME"."""
+    def all_dispatchers(self) -> dict[str, Dispatcher]:
+        """By engine, by "judge NAME", and "repair"."""
         judges = {label_of(name): dispatcher for name, dispatcher in self.panel.dispatchers.items()}
-        return +Counter({name: dispatcher.counts["calls"] for name, dispatcher in (self.dispatchers | judges).items()})
+        return self.dispatchers | judges | ({REPAIR: self.repair_stage.dispatcher} if self.repair_stage else {})
+
+    @property
+    def calls(self) -> Counter[str]:
+        """By the names of `all_dispatchers`."""
+        return +Counter({name: dispatcher.counts["calls"] for name, dispatcher in self.all_dispatchers.items()})
 
     @property
     def can_store(self) -> bool:
@@ -119,8 +130,21 @@ class Translator:
         return self._run(partial(self.judge_async, segments, pair, options, places))
 
     @checked
+    def repair(
+        self,
+        segments: Sequence[Segment],
+        choices: Sequence[Choice],
+        pair: LanguagePair | str,
+        options: Options = DEFAULTS,
+    ) -> dict[int, Repair]:
+        """The last stage of `translate`, for choices made elsewhere: by place, those that needed a repair."""
+        results = [Result(segment, choice, 0, {}) for segment, choice in zip(segments, choices, strict=True)]
+        model = model_for(segments, options.model, self.panel.scales)
+        return self._run(partial(self._repairs, results, model, parse_pair(pair), options, None))
+
+    @checked
     def estimate(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[CostEstimate]:
-        """What `translate` would ask, found without a call. Under a budget it asks less, and so do most judges."""
+        """What `translate` would ask, found without a call. Under a budget it asks less, as do judges and repair."""
         jobs = self.jobs(pair, options)
         asked = [fetch for fetch in self._fetches(items, pair, options) if not fetch.known]
         names = _first_round(list(jobs), options)
@@ -128,7 +152,22 @@ class Translator:
         if self._has_judges(pair := parse_pair(pair), options):
             segments = self._cached(asked, {name: jobs[name] for name in names}, options)
             found += self.panel.estimate(*likely_judged(segments, len(names), options), pair)
-        return found
+        return found + self.estimate_repair((fetch.asked for fetch in asked), pair, options)
+
+    @checked
+    def estimate_repair(
+        self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS
+    ) -> list[CostEstimate]:
+        """The part of `estimate` that is for repairs, and for verdicts on them."""
+        if not self.repairs_in(pair := parse_pair(pair), options) or not self.repair_stage:
+            return []
+        jobs, asked = self.jobs(pair, options), [one for one in self._fetches(items, pair, options) if not one.known]
+        names = _first_round(list(jobs), options)
+        segments = self._cached(asked, {name: jobs[name] for name in names}, options)
+        return self.repair_stage.estimate(segments, len(names), pair, options)
+
+    def repairs_in(self, pair: LanguagePair, options: Options = DEFAULTS) -> bool:
+        return bool(self.repair_stage and self.repair_stage.job(pair, options))
 
     @checked
     def estimate_judging(
@@ -166,11 +205,14 @@ class Translator:
                     model = await self._compute(partial(self._with_scales, segments, model), segments)
                 model = model or start
                 choices = iter(await self._choose([one for one in segments if one.texts], model, options))
+                piece = []
                 for fetch, segment, cost in zip(fetches, segments, costs, strict=True):
                     choice = next(choices) if segment.texts else fetch.known or Choice("")
-                    choice = choice._replace(segment=len(results) + 1)
-                    results.append(Result(segment, choice, cost + fetch.claim_cost(), fetch.errors(segment.failed)))
-        return results
+                    piece.append(Result(segment, choice, cost + fetch.claim_cost(), fetch.errors(segment.failed)))
+                for at, repair in (await self._repairs(piece, model, pair, options, deadline)).items():
+                    piece[at] = repair.result._replace(cost=repair.result.cost + repair.cost)
+                results += piece
+        return [one._replace(choice=one.choice._replace(segment=number)) for number, one in enumerate(results, 1)]
 
     @checked
     async def fetch_async(self, items: Sources, pair: LanguagePair | str, options: Options = DEFAULTS) -> list[Segment]:
@@ -194,8 +236,13 @@ class Translator:
 
     async def finish(self, grace: float = 0) -> None:
         """End the calls and connections of the running event loop."""
-        dispatchers = *self.dispatchers.values(), *self.panel.dispatchers.values()
-        await asyncio.gather(*(dispatcher.close(grace) for dispatcher in dispatchers))
+        await asyncio.gather(*(dispatcher.close(grace) for dispatcher in self.all_dispatchers.values()))
+
+    async def _repairs(
+        self, results: Sequence[Result], model: Model, pair: LanguagePair, options: Options, deadline: Deadline | None
+    ) -> dict[int, Repair]:
+        stage = self.repair_stage
+        return await stage.repairs(results, model, pair, options, deadline, self._compute) if stage else {}
 
     def _has_judges(self, pair: LanguagePair, options: Options) -> bool:
         return options.judges and bool(self.config.judges_for(pair))
@@ -236,7 +283,8 @@ class Translator:
         timeout = options.deadline and options.deadline / 2
         stalled = [name for name in jobs if timeout and self.dispatchers[name].stalled(timeout)]
         ready = [name for name in jobs if name not in stalled]
-        submitters = {name: self._submitter(name, jobs[name], options) for name in (*ready, *stalled)}
+        scope = object()  # so that no prompt holds the texts of two callers
+        submitters = {name: self._submitter(name, jobs[name], options, scope) for name in (*ready, *stalled)}
         fetch_chunk = partial(
             fetch_all, submitters=submitters, route=self._route(pair, ready, options), options=options
         )
@@ -261,11 +309,11 @@ class Translator:
     ) -> dict[str, Job]:
         if unknown := [name for name in (*only, *filter(None, [prefer])) if name not in self.dispatchers]:
             raise InputError(f"No engine is named {unknown[0]}; the configuration has {', '.join(self.dispatchers)}")
-        jobs, reasons = {}, []
+        jobs, reasons, style = {}, [], self.config.style_for(pair.target)
         allowed = (name for name in self.dispatchers if not only or name in only)
         for name in sorted(allowed, key=lambda name: name != prefer):
             try:
-                jobs[name] = job_for(self.config.engines[name], pair, formality, guessed)
+                jobs[name] = job_for(self.config.engines[name], pair, formality, guessed, style)
             except EngineError as error:
                 reasons.append(f"{name}: {error.reason}")
         if not jobs:
@@ -274,9 +322,12 @@ class Translator:
 
     def _requests(self, name: str, job: Job, options: Options, fetches: Iterable[Fetch]) -> list[Request]:
         self.dispatchers[name].refresh()
-        return requests_for(self.config.engines[name], self.dispatchers[name].key, job, options.glossary, fetches)
+        return requests_for(self.config.engines[name], self.dispatchers[name].key, job, options, fetches)
 
-    def _submitter(self, name: str, job: Job, options: Options) -> Callable[[Sequence[Fetch]], list[PendingCall]]:
+    def _submitter(
+        self, name: str, job: Job, options: Options, scope: object
+    ) -> Callable[[Sequence[Fetch]], list[PendingCall]]:
+        job = job._replace(scope=scope) if self.config.engines[name].shares_prompt else job
         return lambda fetches: self.dispatchers[name].submit(self._requests(name, job, options, fetches))
 
     def _route(self, pair: LanguagePair, ready: list[str], options: Options) -> Route:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,6 +79,7 @@ MEMORY_HELP = (
     "given a judge, any file that `hexapla translate` takes."
 )
 Prices = dict[str, float]  # by engine, for a million source characters
+Opened = tuple["hexapla.Corpus", Prices, "hexapla.Translator | None"]
 Precheck = Callable[[Prices, "hexapla.LanguagePair"], object]  # it may refuse before a call is paid for
 
 
@@ -92,21 +94,29 @@ class Fetching(NamedTuple):
         self, corpus: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None = None
     ) -> tuple[hexapla.Corpus, Prices]:
         """The corpus as it is stored, or as fetched and with the prices of its engines."""
+        with self.opened(corpus, precheck, usual, repair=False) as (found, prices, _):
+            return found, prices
+
+    def opened(
+        self, corpus: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None, *, repair: bool
+    ) -> AbstractContextManager[Opened]:
+        """As `open`, and with the translator if it is to `repair`, which then counts under the same cap."""
         if self.judge_sample and self.no_judges:
             raise InputError("Give --judge-sample or --no-judges, not both")
         if self.config:
-            return self._fetch(corpus, precheck, usual)
+            return self._fetch(corpus, precheck, usual, repair)
         if self.sample or self.calls.max_cost is not None or self.calls.dry_run or self.calls.no_cache:
             raise InputError("--sample, --max-cost, --dry-run and --no-cache are for live engines; add --config FILE")
         if self.judge_sample or self.no_judges:
             raise InputError("--judge-sample and --no-judges are for live judges; add --config FILE")
         if not corpus.paths:
             raise InputError("Name a corpus, or a file to sample and the engines to ask with --config FILE")
-        return corpus.open(), {}
+        return nullcontext((corpus.open(), {}, None))
 
+    @contextmanager
     def _fetch(
-        self, memory: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None
-    ) -> tuple[hexapla.Corpus, Prices]:
+        self, memory: CorpusOptions, precheck: Precheck, usual: hexapla.LanguagePair | None, repair: bool
+    ) -> Iterator[Opened]:
         from hexapla.core.segment import engines_in
         from hexapla.localisation.sample import JUDGED, SAMPLE
 
@@ -127,21 +137,30 @@ class Fetching(NamedTuple):
             raise InputError(f"{self.config}: names no judge for {units.pair}; add one, or drop --judge-sample")
         judged = self.judge_sample or JUDGED
         with self.calls.translator(settings) as translator:
-            prices = _prices(settings, translator.jobs(units.pair, how), [item.source for item in units.items])
+            prices = prices_for(settings, translator.jobs(units.pair, how), [one.source for one in units.items])
             precheck(prices, units.pair)
-            self.calls.approve(translator, units.items, units.pair, how, units.to_judge(judged))
+            repair = repair and settings.pair(units.pair).repair and translator.repairs_in(units.pair)
+            self.calls.approve(translator, units.items, units.pair, how, units.to_judge(judged), repaired=repair)
             segments = hexapla.fetch_candidates(units, translator, how, judged=judged)
             if live.report_calls(translator):
                 sys.exit(1)  # a model would take the unpaid answers for the engines' failures
-        engines = tuple(engines_in(segments))
-        return hexapla.Corpus("the sample", engines, len(segments), segments.__iter__, (), units.pair), prices
+            engines = tuple(engines_in(segments))
+            corpus = hexapla.Corpus("the sample", engines, len(segments), segments.__iter__, (), units.pair)
+            yield corpus, prices, translator if repair else None
+            if repair and live.report_calls(translator):
+                sys.exit(1)  # the repairs that were not paid for would count as failed
 
 
-def _prices(config: hexapla.Config, jobs: dict[str, hexapla.Job], texts: list[str]) -> Prices:
+def prices_for(config: hexapla.Config, jobs: dict[str, hexapla.Job], texts: list[str]) -> Prices:
     """What these texts would cost, which also gives a price to an engine that charges by the token."""
     millions = max(sum(map(len, texts)), 1) / 1e6
-    costs = {name: sum(config.engines[name].cost(text, job) for text in texts) for name, job in jobs.items()}
-    return {name: round(cost / millions, 6) for name, cost in costs.items()}
+
+    def cost(name: str, job: hexapla.Job) -> float:
+        engine = config.engines[name]
+        starts = range(0, len(texts), engine.batch)
+        return sum(engine.batch_cost(texts[start : start + engine.batch], job) for start in starts)
+
+    return {name: round(cost(name, job) / millions, 6) for name, job in jobs.items()}
 
 
 def fetching_options(command: options.Callback) -> options.Callback:

@@ -21,6 +21,7 @@ LARGE_BILL = 1.0  # in the currency of the engines' prices
 config = options.file("--config", help="The file that names the live engines.")
 no_cache = options.flag("--no-cache", help="Neither read nor store engines' answers.")
 no_judges = options.flag("--no-judges", help="Ask none of the judges that the configuration names.")
+no_repair = options.flag("--no-repair", help="Do not ask the model that the configuration names for repair.")
 host = click.option(
     "--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Beyond loopback, keys are required."
 )
@@ -35,6 +36,16 @@ def config_or_default(file: Path | None) -> hexapla.Config:
 
 def data_folder(config: Path | None) -> Path:
     return config_or_default(config).data
+
+
+class Order(NamedTuple):
+    """What a run asks in one language pair, as `Calls.approve` takes it."""
+
+    items: Sequence[hexapla.Segment]
+    pair: hexapla.LanguagePair
+    how: hexapla.Options
+    judged: Sequence[hexapla.Segment] | None = None
+    repaired: bool = False
 
 
 class Calls(NamedTuple):
@@ -55,15 +66,27 @@ class Calls(NamedTuple):
         pair: hexapla.LanguagePair,
         how: hexapla.Options,
         judged: Sequence[hexapla.Segment] | None = None,
+        *,
+        repaired: bool = False,
     ) -> None:
         """A dry run ends here. A run that was not given a cap gets one, in case the estimate is far too low.
 
-        `judged` is for a run that fetches the `items` and has these judged, and does not translate.
+        `judged` is for a run that fetches the `items` and has these judged, and does not translate. It may
+        have them `repaired` too.
         """
+        self.approve_all(translator, [Order(items, pair, how, judged, repaired)])
+
+    def approve_all(self, translator: hexapla.Translator, orders: Sequence[Order]) -> None:
+        """As `approve`, with one estimate and one cap for them all."""
         if not (self.dry_run or translator.config.is_paid()):
             return
-        estimates = _estimates(translator, items, pair, how, judged)
-        may_ask_less = how.budget or (how.judges and translator.config.judges_for(pair))
+        estimates: list[hexapla.CostEstimate] = []
+        may_ask_less = False
+        for items, pair, how, judged, repaired in orders:
+            estimates += _estimates(translator, items, pair, how, judged)
+            estimates += translator.estimate_repair(items, pair, how) if repaired else []
+            repairs = (repaired or judged is None) and translator.repairs_in(pair, how)
+            may_ask_less |= bool(how.budget or repairs or (how.judges and translator.config.judges_for(pair)))
         cost, about = sum(estimate.cost for estimate in estimates), "at most" if may_ask_less else "about"
         if self.dry_run:
             print(_table(estimates))
@@ -88,7 +111,7 @@ def _estimates(
 ) -> list[hexapla.CostEstimate]:
     if judged is None:
         return translator.estimate(items, pair, how)
-    fetching = translator.estimate(items, pair, replace(how, judges=False)) if items else []
+    fetching = translator.estimate(items, pair, replace(how, judges=False, repair=False)) if items else []
     return fetching + translator.estimate_judging(judged, pair, how)
 
 
@@ -122,8 +145,11 @@ def money(amount: float) -> str:
 
 
 def _table(estimates: Sequence[hexapla.CostEstimate]) -> str:
-    *counts, cost = (sum(column) for column in list(zip(*estimates, ("", 0, 0, 0, 0, 0), strict=True))[1:])
+    def row(name: str, own: Sequence[hexapla.CostEstimate]) -> list[str]:
+        *counts, cost = (sum(column) for column in list(zip(*own, ("", 0, 0, 0, 0, 0), strict=True))[1:])
+        return [name, *map(str, counts), money(cost)]
+
+    names = dict.fromkeys(estimate.engine for estimate in estimates)
     rows = [["engine", "texts", "cached", "calls", "characters", "cost"]]
-    rows += [[*map(str, estimate[:-1]), money(estimate.cost)] for estimate in estimates]
-    rows += [["total", *map(str, counts), money(cost)]]
+    rows += [*(row(name, [one for one in estimates if one.engine == name]) for name in names), row("total", estimates)]
     return "\n".join(aligned(rows))

@@ -16,6 +16,7 @@ from hexapla.core.errors import InputError
 from hexapla.core.feedback import MOST_SHOWN, Case, formality_key
 from hexapla.core.languages import LanguagePair, canonical_pair
 from hexapla.core.segment import Context, Segment
+from hexapla.engines.repairer import REPAIR
 from hexapla.gateway.review.queue import CodeRules, ReviewQueue
 from hexapla.gateway.review.routes import Backend, routes
 from hexapla.gateway.review.status import GatewayState
@@ -64,7 +65,10 @@ class _Traffic(Backend):
         self.unstored = {name for name, engine in gateway.config.engines.items() if not engine.cache}
         keep_text = gateway.config.gateway.record and gateway.translator.caching
         self._storable = gateway.config.engines.keys() - self.unstored if keep_text else set()
-        self.recorder = Recorder(queue.cases, self._storable)
+        repairer = gateway.config.repair
+        self.unstored |= {REPAIR} if repairer and (self.unstored or not repairer.cache) else set()
+        repairs = {REPAIR} if repairer and self._storable and not self.unstored else set()  # they may quote any engine
+        self.recorder = Recorder(queue.cases, self._storable | repairs)
 
     def _code_rules(self, pair: LanguagePair) -> CodeRules:
         options = self._gateway.pairs.setup(pair).options
