@@ -19,7 +19,7 @@ from hexapla import Choice, Segment, combine, train
 from hexapla.core.languages import parse_pair
 from hexapla.guards.checks import flags_of
 from hexapla.model.model import BestEngine
-from hexapla.selection.fusion.search import _best_path, fuse_sentences
+from hexapla.selection.fusion.search import SWITCH_PENALTY, _best_path, fuse_sentences
 from hexapla.text.pieces import cut_segments
 from hexapla.text.sentences import may_have_sentences, sentence_starts
 
@@ -61,11 +61,11 @@ def fused(texts, wanted, pair="en-de", source=SOURCE, check=flags_of):
 )
 def test_where_a_text_may_be_cut(text, language, sentences):
     assert [text[start:] for start in sentence_starts(text, language)] == sentences
-    assert may_have_sentences([text])
+    assert may_have_sentences(text)
 
 
 def test_lone_sentences_are_told_at_once():
-    assert not may_have_sentences(["It costs 3.50 euros.", "Is it so?” ", "はい。", "Next"])
+    assert not any(map(may_have_sentences, ["It costs 3.50 euros.", "Is it so?” ", "はい。", "Next"]))
 
 
 def test_each_sentence_comes_from_its_best_candidate():
@@ -176,7 +176,7 @@ def test_the_path_is_the_best_one():
 
         def value(path, scores=scores, clean=clean):
             steps = [
-                0 if a == b else -0.05 if clean[at, [a, b]].all() else -np.inf
+                0 if a == b else -SWITCH_PENALTY if clean[at, [a, b]].all() else -np.inf
                 for at, (a, b) in enumerate(pairwise(path))
             ]
             return scores[range(4), path].sum() + sum(steps)

@@ -53,10 +53,12 @@ def flattened(pieces: Sequence[Pieces]) -> list[Segment]:
 
 
 def _starts(segment: Segment, pair: LanguagePair | None) -> dict[str, list[int]]:
-    if not may_have_sentences(segment.texts):
+    """Nothing where few texts have several sentences: they have split one, and could seldom be fused."""
+    texts = set(segment.texts)
+    if sum(map(may_have_sentences, texts)) < max(2, len(texts) / 2):
         return {}
     target = primary(pair.target) if pair else "en"
-    return {text: sentence_starts(text, target) for text in {*segment.texts, *segment.references}}
+    return {text: sentence_starts(text, target) for text in {*texts, *segment.references}}
 
 
 def _pivot(segment: Segment, starts: dict[str, list[int]]) -> str:

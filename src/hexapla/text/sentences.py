@@ -2,20 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 import sentencex
 
 _OPENING, _CLOSING = "([{（【「『", ")]}）】」』"
 _QUOTES = '"„“”«»`'  # languages open and close with these in every order, so they only have to pair up
 _MARK = re.compile(rf"<(/?)([A-Za-z][\w:.-]*+)[^<>]*+>|[{re.escape(_OPENING + _CLOSING + _QUOTES)}]")
-_INNER_STOP = re.compile(r"[.!?…\n。！？｡।॥؟۔።։។။](?:(?<=[.!?…])[^\w\s\0]{0,9}+\s|(?<![.!?…]))[^\w\0]{0,9}+\w")
+_INNER_STOP = re.compile(r"[.!?…\n。！？｡।॥؟۔።։។။](?:(?<=[.!?…])[^\w\s]{0,9}+\s|(?<![.!?…]))[^\w]{0,9}+\w")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def may_have_sentences(texts: Iterable[str]) -> bool:
-    """A quick test of whether any of them could have more than one."""
-    return bool(_INNER_STOP.search("\0".join(texts)))
+def may_have_sentences(text: str) -> bool:
+    """A quick test of whether it could have more than one."""
+    return bool(_INNER_STOP.search(text))
 
 
 def sentence_starts(text: str, language: str) -> list[int]:

@@ -1,8 +1,9 @@
 """Whether sentences of two candidates can stand in one paragraph. A false alarm costs only a change of candidate."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import combinations, compress, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, pairwise
+from typing import NamedTuple
 
 from hexapla.text.address import forms_of_address
 
@@ -20,36 +21,46 @@ _PRONOUN = re.compile(rf"\b(?:{'|'.join(_PRONOUNS.split())})\b")
 Texts = Sequence[Sequence[str]]  # [candidate][piece]
 
 
-def clashes(texts: Texts, path: Sequence[int], language: str) -> Iterator[int]:
-    """Candidates to do without, never the picked one, which is the first. `path` has a candidate for each piece."""
-    yield from _in_style(texts, path, language)
+class Clash(NamedTuple):
+    """The pieces of a candidate to do without."""
+
+    candidate: int
+    pieces: list[int]
+
+
+def clashes(texts: Texts, path: Sequence[int], language: str) -> Iterator[Clash]:
+    """`path` has a candidate for each piece. The later of two gives way, so never the first: the picked one."""
+    taken = {donor: [at for at, own in enumerate(path) if own == donor] for donor in sorted(set(path))}
+    yield from _in_style(texts, taken, language)
     for at, (before, after) in enumerate(pairwise(path), 1):
         if before != after and not _pronouns(texts[after][at]) <= _pronouns(texts[before][at]):
-            yield max(before, after)
-    for one, other in combinations(sorted(set(path)), 2):
-        if _differ_in_terms(texts[one], texts[other], *([own == at for own in path] for at in (one, other))):
-            yield other
+            yield Clash(after, [at]) if after > before else Clash(before, [at - 1])
+    for one, other in combinations(taken, 2):
+        if _differ_in_terms(texts[one], texts[other], taken[one], taken[other]):
+            yield Clash(other, taken[other])
 
 
-def _in_style(texts: Texts, path: Sequence[int], language: str) -> Iterator[int]:
+def _in_style(texts: Texts, taken: Mapping[int, list[int]], language: str) -> Iterator[Clash]:
     """By form of address, quotation marks and line breaks."""
     whole = "".join(texts[0])
     forms, quotes = set(forms_of_address(whole, language)), set(_QUOTE.findall(whole))
-    for donor in sorted(set(path) - {0}):
-        taken = [at for at, own in enumerate(path) if own == donor]
+    for donor in filter(None, taken):
         own_forms = set(forms_of_address("".join(texts[donor]), language))
-        own_quotes = {mark for at in taken for mark in _QUOTE.findall(texts[donor][at])}
-        forms, quotes = forms or own_forms, quotes or own_quotes
-        same_lines = all(texts[donor][at].count("\n") == texts[0][at].count("\n") for at in taken)
-        if len(own_forms) > 1 or not (own_forms <= forms and own_quotes <= quotes and same_lines):
-            yield donor
+        forms = forms or own_forms
+        if len(own_forms) > 1 or not own_forms <= forms:
+            yield Clash(donor, list(range(len(texts[0]))))
+        for at in taken[donor]:
+            own_quotes = set(_QUOTE.findall(texts[donor][at]))
+            quotes = quotes or own_quotes
+            if not own_quotes <= quotes or texts[donor][at].count("\n") != texts[0][at].count("\n"):
+                yield Clash(donor, [at])
 
 
 def _pronouns(text: str) -> set[str]:
     return set(_PRONOUN.findall(text.lower()))
 
 
-def _differ_in_terms(one: Sequence[str], other: Sequence[str], ours: Sequence[bool], theirs: Sequence[bool]) -> bool:
+def _differ_in_terms(one: Sequence[str], other: Sequence[str], ours: list[int], theirs: list[int]) -> bool:
     """Whether each repeats a word of its own across the pieces that the two would share out."""
 
     def repeated(own: Sequence[str], rival: Sequence[str]) -> bool:
@@ -59,5 +70,5 @@ def _differ_in_terms(one: Sequence[str], other: Sequence[str], ours: Sequence[bo
     return repeated(one, other) and repeated(other, one)
 
 
-def _terms(pieces: Sequence[str], taken: Sequence[bool]) -> set[str]:
-    return set(_TERM.findall(" ".join(compress(pieces, taken)).lower()))
+def _terms(pieces: Sequence[str], taken: list[int]) -> set[str]:
+    return set(_TERM.findall(" ".join(pieces[at] for at in taken).lower()))

@@ -4,7 +4,7 @@ The pieces' scores add up, so it is a shortest path, which may change candidates
 """
 
 from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import groupby
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from hexapla.selection.ranking import is_translation
 from hexapla.text.identification import likeliest_language
 from hexapla.text.pieces import Pieces
 
-SWITCH_PENALTY = 0.05  # in what one matched word earns: for less than that, one engine's paragraph reads better
-_TRIES = 5
+SWITCH_PENALTY = 0.02  # in what one matched word earns: for less than that, one engine's paragraph reads better
+_TRIES = 8
 
 
 def fuse_sentences(
@@ -26,18 +26,20 @@ def fuse_sentences(
 ) -> Choice:
     """The choice with better sentences of other candidates, if that breaks no rule. `scores` are [piece, candidate]."""
     donors, language = _donors(segment, choice), segment.language or language
-    texts = list(zip(*(piece.texts for piece in pieces.segments), strict=True))
+    texts, scores = [[piece.texts[at] for piece in pieces.segments] for at in donors], scores[:, donors]
     for _ in range(_TRIES if is_translation(choice) else 0):
-        path = _best_path(scores[:, donors], pieces.clean[:, donors])
+        path = _best_path(scores, pieces.clean[:, donors])
         fused = _joined(segment, pieces, [donors[at] for at in path], choice)
         if fused.text == choice.text:
             break
         target = language.target if language else likeliest_language(choice.text)
-        if not (barred := list(islice(clashes([texts[at] for at in donors], path, target), 1))):
-            if set(flags := check(segment, fused.text)) <= set(choice.flags):
-                return fused._replace(flags=flags)
-            barred = [at for at in set(path) - {0} if check(segment, segment.texts[donors[at]])] or [max(path)]
-        donors = [donor for at, donor in enumerate(donors) if at not in barred]
+        if clash := next(clashes(texts, path, target), None):
+            scores[clash.pieces, clash.candidate] = -np.inf
+        elif set(flags := check(segment, fused.text)) <= set(choice.flags):
+            return fused._replace(flags=flags)
+        else:
+            flagged = [at for at in set(path) - {0} if check(segment, segment.texts[donors[at]])]
+            scores[:, flagged or max(path)] = -np.inf
     return choice
 
 
