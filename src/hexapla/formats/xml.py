@@ -1,5 +1,6 @@
 """The one XML parser. It fetches nothing, and libxml2 bounds nesting and the growth of entities."""
 
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import cast
@@ -30,6 +31,17 @@ def parse_xml(data: bytes, path: Path) -> etree._ElementTree:
     except (etree.XMLSyntaxError, OSError) as error:  # lxml reports a wrong encoding as an OSError
         cause = str(getattr(error, "msg", error)).replace("\n", "")
         raise InputError(f"{path}: cannot be read as XML ({cause}); mend it there") from error
+
+
+def root_name(path: Path) -> str:
+    """Without reading the whole file. Empty if it does not start as XML does."""
+    parser = etree.XMLPullParser(["start"], resolve_entities=False, no_network=True, recover=True)  # type: ignore[attr-defined]
+    with suppress(OSError, etree.XMLSyntaxError), path.open("rb") as stream:
+        while block := stream.read(4096):
+            parser.feed(block)
+            for _, element in parser.read_events():
+                return str(element.tag)
+    return ""
 
 
 def text_in(element: etree._Element) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from hexapla.text.codes.patterns import Syntax
+from hexapla.text.codes.patterns import PRINTF, Syntax
 
 _PRINTF = (
     r"%%|%(?:\([^()]*\)|\d+\$|\[\d+\])?[-+ #'I]*[\d*$]*(?:\.[\d*$]*)?(?:hh|ll|[hlLqjzt])?"
@@ -13,7 +13,7 @@ _PRINTF = (
 )
 _FIELD = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _MESSAGE = rf"''|'[{{}}](?:[^']|'')*+'|{_FIELD}|[{{}}]"
-_NUMBERED = {"c", "objc", "php", "javascript", "java-printf", "perl", "awk", "tcl", "ruby", "d", "boost"}
+_NUMBERED = {"c", "objc", "php", "javascript", "java-printf", "perl", "awk", "tcl", "ruby", "d", "boost", "apple"}
 _DIRECTIVES = {  # each with the characters that are written twice to mean themselves
     **dict.fromkeys((*_NUMBERED, "python", "lua", "elisp", "librep", "go", "modula2", "ocaml"), (_PRINTF, "%")),
     **dict.fromkeys(("python-brace", "csharp", "c++", "rust"), (rf"\{{\{{|\}}\}}|{_FIELD}", "{}")),
@@ -30,8 +30,14 @@ _DIRECTIVES = {  # each with the characters that are written twice to mean thems
     "perl-brace": (r"\{\w+\}", ""),
     "sh": (r"\$\{\w+\}|\$[A-Za-z_]\w*", ""),
     "sh-printf": (_PRINTF, "%"),
+    # No flags of gettext's, but the syntaxes of resource files.
+    "apple": (rf"%(?:\d+\$)?#@[^@\s]+@|%arg|{_PRINTF}", "%"),
+    "extension": (r"\$\$|\$[A-Za-z_][\w@]*\$|\$\d", ""),
+    "arb": (r"\{[^{}]*\}|[{}]", ""),
 }
 _USES_EVERY_ARGUMENT = {"python", "ruby", "lua", "qt", "lisp", "scheme", "go", "rust"}
+_PRINTF_SIGN = re.compile(rf"%%|%arg|#@\S+@|%(?:\d+\$)?[-#0,]?\d*(?:\.\d+)?[sdf@]\b|{PRINTF}")
+_FIELD_SIGN = re.compile(r"\{\d+[,:}]")
 _NAME = re.compile(r"(?:%\(|%<(?!PRI)|[%$]?\{+\s*|\$)(\w+)")
 _POSITION = re.compile(r"%(?:L|\[)?(\d+)(?:[$\]%:]|$)")
 _CONVERSIONS = str.maketrans("iuoxXeEgG", "dddddffff")
@@ -76,6 +82,17 @@ def format_of(names: tuple[str, ...]) -> StringFormat:
     strays = doubled if "java" in names else doubled.replace("'", "")  # to ICU, most apostrophes are only that
     directives = re.compile("|".join([own, *map(re.escape, strays)]))
     return StringFormat(syntax, directives, not _USES_EVERY_ARGUMENT.isdisjoint(names))
+
+
+def format_in(text: str, *names: str) -> StringFormat | None:
+    """The first of these formats that a text plainly has, where its file does not say. "50% off" has none."""
+    for name in names:
+        own, doubled = _DIRECTIVES[name]
+        if (_PRINTF_SIGN if doubled == "%" else _FIELD_SIGN).search(text):
+            rest = re.sub(own, "", text)
+            if not any(char in rest for char in doubled):
+                return format_of((name,))
+    return None
 
 
 def is_argument(placeholder: str) -> bool:

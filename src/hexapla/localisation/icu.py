@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hexapla.core.languages import LanguagePair
@@ -34,6 +34,12 @@ class _Argument(NamedTuple):
     kind: str
     offset: int
     cases: dict[str, "_Tree"]
+
+
+class Choices(NamedTuple):
+    name: str
+    kind: str
+    cases: dict[str, str]
 
 
 _Tree = list[str | Code | _Count | _Argument]
@@ -68,6 +74,29 @@ def take_apart(content: Content, pair: LanguagePair) -> list[str | Content]:
         if sentences > MOST_SENTENCES:
             raise UnitError(f"its ICU message has more than {MOST_SENTENCES} cases")
     return [*parts, text[len(text.rstrip()) :]]
+
+
+def is_copy(translation: Content, source: Content, pair: LanguagePair) -> bool:
+    """Whether a translation is only its source, spread into whole sentences or with its apostrophes doubled."""
+    if is_icu(source):
+        try:
+            frame = take_apart(source, pair._replace(target=pair.source))
+        except UnitError:
+            return False
+        source = [plain(part) if isinstance(part, list) else part for part in frame]
+    return plain(translation).replace("''", "'") == plain(source).replace("''", "'")
+
+
+def respelled(message: str, spell: Callable[[list[str | Choices]], str]) -> str:
+    """The message in another syntax. `spell` gets its texts, without quoting, and its choices, already spelled."""
+
+    def part_of(part: str | Code | _Count | _Argument) -> str | Choices:
+        if isinstance(part, _Argument):
+            cases = {selector: spell(list(map(part_of, case))) for selector, case in part.cases.items()}
+            return Choices(part.name, part.kind, cases)
+        return "#" if isinstance(part, _Count) else _quotation(part).replace("''", "'") or plain([part])
+
+    return spell(list(map(part_of, _parse(message, 0, iter(()), _Count(None), 0)[0])))
 
 
 def cases_of(content: Content, pair: LanguagePair) -> dict[Selectors, Content]:
@@ -209,7 +238,7 @@ def _sentence(tree: _Tree, plural: str | None, shown: dict[str, PluralSample]) -
     for part in tree:
         if isinstance(part, _Count):
             parts.append(_count_code(part, plural, shown))
-        elif isinstance(part, Code) and (name := re.fullmatch(r"\{\s*(\w+)\s*(?:,\s*number\s*)?\}", part.key)):
+        elif isinstance(part, Code) and (name := re.fullmatch(r"\{\s*\$?(\w+)\s*(?:,\s*number\s*)?\}", part.key)):
             sample = shown.get(name[1], PluralSample(0))
             parts.append(Code(part.native, part.key, sample=sample.shown, optional=sample.single))
         elif not isinstance(part, _Argument):

@@ -27,7 +27,7 @@ _SIMPLE_RULES: dict[tuple[float, ...], str] = {  # by the numbers that take the 
     (0, 1): "nplurals=2; plural=(n > 1);",
 }
 _COUNT = re.compile(
-    r"%(?:\(\w+\)|\d+\$)?[-',I]*\d*[hlzjq]*[diu]|%L?n|%<PRI.*|\W+(?:\w*_)?(?:count|counter|n|num|number)\b.*"
+    r"%(?:\(\w+\)|\d+\$)?[-',I]*\d*[hlzjq]*[diu]|%L?n|%arg|%<PRI.*|\W+(?:\w*_)?(?:count|counter|n|num|number)\b.*"
 )
 _FORMATTING = re.compile(r"(?:START|CLOSE|TAG|LINE_BREAK|HORIZONTAL_RULE|ICU)(?![A-Z])|<")  # as Angular names its codes
 
@@ -91,15 +91,22 @@ def keyed_cases(
 ) -> dict[str, tuple[str, PluralSample]]:
     """As `target_cases`, for files that have only categories. These also need the one for millions, as in French."""
     kind = "ordinal" if ordinal else "plural"
-    exact = explicit_zero and "zero" not in _categories(pair.source, kind)
+    own, wanted = (_categories(tag, kind) for tag in pair)
+    exact = explicit_zero and "zero" not in own
     cases = {"=0" if exact and case == "zero" else case: count for case, count in variables.items()}
     found = {
         form.replace("=0", "zero"): (model.replace("=0", "zero"), sample)
         for form, model, sample in target_cases(cases, kind, pair)
     }
+    if own == wanted:  # the forms that the author found necessary
+        found = {form: found.get(form, (form, PluralSample(2))) for form in variables}
     if not ordinal and (form := _form_of_millions(pair.target)):
         found.setdefault(form, ("other", PluralSample(_MILLION, str(_MILLION), rare=True)))
     return found
+
+
+def has_one_form(tag: str) -> bool:
+    return len(_categories(tag, "plural")) == 1
 
 
 @cache
@@ -172,11 +179,11 @@ def showing(
 def _count_in(wording: Content, contrast: Content, name: str) -> Code | None:
     """By its name or type, by a word after it that changes with the number, or because the singular lacks it."""
     words = set(re.findall(r"\w+", " ".join(part for part in contrast if isinstance(part, str))))
-    shared = {meaning_of(part) or part.key for part in contrast if isinstance(part, Code)}
+    shared = {_meaning(part) or part.key for part in contrast if isinstance(part, Code)}
     signs: dict[Code, int] = {}
     for code, after in zip(wording, [*wording[1:], ""], strict=False):
         if isinstance(code, Code) and code.role == "alone" and not _is_formatting(code):
-            meaning = meaning_of(code)
+            meaning = _meaning(code)
             following = re.match(r"\s*(\w+)(?:\s+(\w+))?", after) if isinstance(after, str) else None
             signs[code] = (
                 8 * (bool(name) and name in re.findall(r"\w+", meaning))
@@ -189,6 +196,11 @@ def _count_in(wording: Content, contrast: Content, name: str) -> Code | None:
     return best[0] if len(best) == 1 else None
 
 
+def _meaning(code: Code) -> str:
+    """The key of Android's <xliff:g> is the placeholder in it."""
+    return code.key if isinstance(code.native, str) else meaning_of(code)
+
+
 def _is_formatting(code: Code) -> bool:
-    names = [code.key, meaning_of(code), "" if isinstance(code.native, str) else code.native.get("equiv", "")]
+    names = [code.key, _meaning(code), "" if isinstance(code.native, str) else code.native.get("equiv", "")]
     return any(map(_FORMATTING.match, names))

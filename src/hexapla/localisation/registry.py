@@ -1,6 +1,7 @@
 """The formats of documents, by the suffixes of their files."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +10,13 @@ from hexapla.core.errors import InputError
 from hexapla.formats.columns import SOURCE_NAMES, TARGET_NAMES
 from hexapla.formats.lines import PO, STANDARD_STREAM, TMX, XLIFF, suffix_of
 from hexapla.formats.tables import is_table, read_table
-from hexapla.formats.xml import read_xml
+from hexapla.formats.xml import read_xml, root_name
 from hexapla.localisation.document import Document
 from hexapla.localisation.elements import name_of
 from hexapla.localisation.plain import TableFile, open_plain
 from hexapla.localisation.po import Po
 from hexapla.localisation.resources.base import SourceFile
+from hexapla.localisation.resources.counterpart import WithSource
 from hexapla.localisation.tmx import Tmx
 from hexapla.localisation.xliff1 import Xliff1
 from hexapla.localisation.xliff2 import Xliff2
@@ -37,7 +39,7 @@ def _open_xml(path: Path, _: str) -> Document:
             raise InputError(f"{path}: holds no units; give an XLIFF file with text in it")
         return (Xliff1 if version.startswith("1.") else Xliff2)(path, tree)
     found = f"<{name}>, version '{version}'" if version else f"<{name}>"
-    raise InputError(f"{path}: starts with {found}; give XLIFF 1.2 or 2.x, or TMX")
+    raise InputError(f"{path}: starts with {found}; give XLIFF 1.2 or 2.x, TMX, or Android's <resources>")
 
 
 # Each is written in its own format. Any other file is a table or lines of text, which can become each other.
@@ -60,24 +62,34 @@ class MonolingualFormat(NamedTuple):
 
 MONOLINGUAL = {
     "JSON": MonolingualFormat((".json",), "json_file:Json"),
+    "ARB": MonolingualFormat((".arb",), "arb:Arb"),
+    "YAML": MonolingualFormat((".yml", ".yaml"), "yaml_file:Yaml"),
+    "Android": MonolingualFormat((".xml",), "android:Android"),
+    "Apple strings": MonolingualFormat((".strings",), "strings:Strings"),
+    "Apple stringsdict": MonolingualFormat((".stringsdict",), "stringsdict:StringsDict"),
+    "Xcode string catalogue": MonolingualFormat((".xcstrings",), "xcstrings:StringCatalogue"),
+    "Java properties": MonolingualFormat((".properties",), "properties:Properties"),
+    "Fluent": MonolingualFormat((".ftl",), "fluent:Fluent"),
+    "RESX": MonolingualFormat((".resx", ".resw"), "resx:Resx"),
     "Markdown": MonolingualFormat((".md", ".markdown"), "prose.markdown:Markdown"),
     "HTML": MonolingualFormat((".html", ".htm"), "prose.html:Html"),
     "SRT": MonolingualFormat((".srt",), "prose.subtitles:Srt"),
     "WebVTT": MonolingualFormat((".vtt",), "prose.subtitles:WebVtt"),
     "DOCX": MonolingualFormat((".docx",), "prose.docx:Docx"),
 }
-# Refused unless a format above has them. Line by line, their keys and syntax would be translated too.
+# Refused. Line by line, their keys and syntax would be translated too.
 _NOT_PROSE = (
-    *(".json", ".arb", ".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".stringsdict", ".xcstrings"),
-    *(".resx", ".ts", ".ftl", ".html", ".htm", ".rtf", ".docx", ".pptx", ".odt", ".pdf", ".mo", ".tbx"),
-    *(".md", ".markdown", ".mdx", ".rmd", ".qmd", ".rst", ".adoc", ".asciidoc", ".tex", ".texi", ".ipynb"),
-    *(".srt", ".vtt", ".sbv", ".sub", ".ass", ".ssa", ".ttml", ".dfxp", ".lrc", ".xhtml", ".svg", ".dita", ".epub"),
-    *(".json5", ".jsonc", ".resw", ".resjson", ".plist", ".rc", ".cfg", ".conf", ".js", ".php", ".py", ".vue"),
-    *(".doc", ".idml", ".odp", ".qm"),
+    *(".toml", ".ini", ".ts", ".rtf", ".pptx", ".odt", ".pdf", ".mo", ".tbx", ".doc", ".idml", ".odp", ".qm"),
+    *(".mdx", ".rmd", ".qmd", ".rst", ".adoc", ".asciidoc", ".tex", ".texi", ".ipynb"),
+    *(".sbv", ".sub", ".ass", ".ssa", ".ttml", ".dfxp", ".lrc", ".xhtml", ".svg", ".dita", ".epub"),
+    *(".json5", ".jsonc", ".resjson", ".plist", ".rc", ".cfg", ".conf", ".js", ".php", ".py", ".vue"),
 )
 
 
 def monolingual_format(path: Path) -> MonolingualFormat | None:
+    """An .xml file may also be XLIFF or TMX, and so is told by its root."""
+    if suffix_of(path) in XLIFF and not (path.is_file() and root_name(path) == "resources"):
+        return None
     return next((kind for kind in MONOLINGUAL.values() if suffix_of(path) in kind.suffixes), None)
 
 
@@ -89,6 +101,8 @@ def read_source(path: Path, encoding: str = "utf-8") -> SourceFile:
 
 
 def is_bilingual(path: Path) -> bool:
+    if own := monolingual_format(path):
+        return own.load().multilingual
     return any(kind.bilingual for kind in _formats_of(path))
 
 
@@ -110,6 +124,9 @@ def open_memory(path: Path, encoding: str = "utf-8") -> Document:
     """A document that is only read, for the translations in it."""
     if is_table(path):
         return TableFile(path, read_table(path, encoding, SOURCE_NAMES), (*TARGET_NAMES, "reference", "ref"))
+    if (kind := monolingual_format(path)) and (adapter := kind.load()).keyed:
+        read = partial(adapter, encoding=encoding)
+        return read(path).target(path) if adapter.multilingual else WithSource(path, read)
     if not is_bilingual(path):
         raise InputError(f"{path}: not a translation memory; give TMX, XLIFF, PO or a table with source and target")
     return _formats_of(path)[0].open(path, encoding)

@@ -24,6 +24,10 @@ from hexapla.localisation.document import Document, Unit, UnitTranslation
 from hexapla.text.codes.masking import Content
 
 
+def existing_file(path: Path | None) -> Path | None:
+    return path if path and path.is_file() and not is_stream(path) else None
+
+
 class SourceFile(ABC):
     """A parsed file. It never changes, so all its targets can share it."""
 
@@ -50,7 +54,7 @@ class TargetFile(Document):
 
     def __init__(self, source: SourceFile, path: Path | None) -> None:
         self.source = source
-        self._existing = path if path and path.is_file() and not is_stream(path) else None
+        self._existing = existing_file(path)
 
     def language(self, asked: LanguagePair | None) -> LanguagePair:
         return declared_pair(self.source.path, asked, [self.source.language], [])

@@ -3,6 +3,7 @@
 import json
 import re
 from json.decoder import scanstring  # type: ignore[attr-defined]
+from json.encoder import encode_basestring
 
 from hexapla.localisation.resources.tree import KeyedFile, Node, group
 from hexapla.text.codes.masking import Content, plain
@@ -31,7 +32,7 @@ class JsonSyntax(KeyedFile):
         return root
 
     def spell(self, content: Content, node: Node) -> str:
-        return json.dumps(plain(content), ensure_ascii=False)[1:-1]
+        return encode_basestring(plain(content))[1:-1]
 
     def key_end(self, node: Node) -> int:
         """Where the closing quote of a member's key is."""
@@ -93,4 +94,4 @@ def member(node: Node | None, *names: str) -> Node | None:
 
 def string_at(node: Node | None, *names: str) -> str:
     found = member(node, *names)
-    return plain([*found.content]) if found else ""
+    return plain(found.content) if found else ""

@@ -5,7 +5,15 @@ from dataclasses import dataclass, replace
 
 from hexapla.core.languages import LanguagePair
 from hexapla.localisation.document import PluralForm
-from hexapla.localisation.plurals import CATEGORIES, PluralSample, keyed_cases, showing, variables_in, with_arguments
+from hexapla.localisation.plurals import (
+    CATEGORIES,
+    PluralSample,
+    has_one_form,
+    keyed_cases,
+    showing,
+    variables_in,
+    with_arguments,
+)
 from hexapla.localisation.resources.tree import LANGUAGE, KeyedFile, Node
 from hexapla.text.codes.masking import plain
 
@@ -17,6 +25,7 @@ class Slot:
     old: Node | None  # of the existing translation, under the same name
     members: Sequence["Slot"] = ()
     forms: Sequence[PluralForm] = ()
+    locked: bool = False  # its translator has made a plural of a plain text, or the reverse
 
     @property
     def kept(self) -> Node | None:
@@ -39,9 +48,20 @@ class Layout:
             self.texts[slot.key] = slot
         elif node.members:
             slot.members = self._members(key, node, old if slot.kept else None)
-        if old and old.kind != node.kind and not is_own_plural(slot) and node.kind != "fixed":
-            self._add_obsolete(key, old)
+        if old and old.kind != node.kind:
+            if self._is_reshaped(slot, old):
+                for text in texts_of(slot):
+                    text.locked = True
+            else:
+                self._add_obsolete(key, old)
         return slot
+
+    def _is_reshaped(self, slot: Slot, old: Node) -> bool:
+        """A plain text can stand for a plural only in a language with one form."""
+        if slot.node.kind == "text":
+            return old.kind == "group" and (old.whole or all(member.name in CATEGORIES for member in old.members))
+        is_plural = any(text.forms for text in texts_of(slot)) and (slot.node.whole or bool(slot.members[0].forms))
+        return old.kind == "text" and is_plural and has_one_form(self._pair.target)
 
     def _members(self, key: str, node: Node, old: Node | None) -> list[Slot]:
         olds = {member.name: member for member in old.members} if old else {}
@@ -62,7 +82,7 @@ class Layout:
     def _forms(self, key: str, forms: Mapping[str, Node], olds: dict[str, Node]) -> Iterator[Slot]:
         source, stem = self._source, stem_of(forms["other"])
         wordings = {
-            form: with_arguments([*node.content], node.format or source.string_format) for form, node in forms.items()
+            form: with_arguments(node.content, node.format or source.string_format) for form, node in forms.items()
         }
         variables = {form: variables_in(wording) for form, wording in wordings.items()}
         cases = keyed_cases(variables, forms["other"].ordinal, self._pair, source.explicit_zero)
@@ -92,11 +112,12 @@ def stem_of(node: Node) -> str:
     return node.name.removesuffix(node.form)
 
 
-def is_own_plural(slot: Slot) -> bool:
-    """Whether a translator has made a plural of a plain text."""
-    members = slot.old.members if slot.old and slot.node.kind == "text" else ()
-    return bool(members) and all(member.name in CATEGORIES for member in members)
+def texts_of(slot: Slot) -> Iterator[Slot]:
+    if slot.node.kind == "text":
+        yield slot
+    for member in slot.members:
+        yield from texts_of(member)
 
 
 def _key(parent: str, name: str) -> str:
-    return parent if name == LANGUAGE else f"{parent}.{name}" if parent else name
+    return parent if name in (LANGUAGE, "") else f"{parent}.{name}" if parent else name

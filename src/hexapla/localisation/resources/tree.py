@@ -4,8 +4,8 @@ import re
 from abc import abstractmethod
 from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -16,6 +16,7 @@ from hexapla.core.limits import NESTING
 from hexapla.formats.lines import read_bytes
 from hexapla.localisation.directives import StringFormat
 from hexapla.localisation.document import UnitTranslation
+from hexapla.localisation.plurals import CATEGORIES
 from hexapla.localisation.resources.base import SourceFile, TargetFile
 from hexapla.localisation.resources.saved import Saved, text_of
 from hexapla.text.codes.masking import Code, Content, plain
@@ -37,9 +38,10 @@ class Node:
     start: int  # with the white space and the comment that belong to it
     end: int
     inner: Span = (0, 0)  # of its text, or from the start of its first member to the end of its last
-    content: Content | tuple[()] = ()
+    content: Content = field(default_factory=list)
     members: Sequence["Node"] = ()
-    separator: str = ""  # between its members
+    separator: str = ""  # between its members: nothing, a comma, or a line break and indentation
+    whole: bool = False  # it is of no use in part, or without its fixed members
     notes: str = ""
     label: Span | None = None  # of the plural category or language in its key
     form: str = ""  # the plural category that its name ends in
@@ -65,15 +67,27 @@ def group(
             if seen[member.name] > 1:
                 member.name, member.form = f"{member.name}#{seen[member.name]}", ""
     inner = members[0].start, members[-1].end
-    return Node(name, "list" if listed else "group", start, end, inner, (), members, separator)
+    return Node(name, "list" if listed else "group", start, end, inner, [], members, separator, whole=listed)
+
+
+def mark_plural(node: Node, key_end: Callable[[Node], int]) -> None:
+    """If its members are texts that are named after plural categories."""
+    names = [member.name for member in node.members if member.kind == "text" and member.name in CATEGORIES]
+    if "other" in names and len(names) == len(node.members):
+        for member in node.members:
+            end = key_end(member)
+            member.form, member.label = member.name, (end - len(member.name), end)
+
+
+def fixed(node: Node) -> Node:
+    return Node(node.name, "fixed", node.start, node.end)
 
 
 class KeyedFile(SourceFile):
     keyed = True
     string_format = StringFormat()
     explicit_zero = False  # whether the form "zero" serves the number 0 in every language
-    by_lines = False  # whether each node ends with its line
-    indents_text = False  # whether the lines of a text move with its key
+    mirrors = False  # whether a changed whole takes the source's fixed members over its own
     count_name = ""  # of the variable that a plural counts
 
     def __init__(self, path: Path, encoding: str = "utf-8", source: Self | None = None) -> None:
@@ -97,7 +111,7 @@ class KeyedFile(SourceFile):
         return text_of(data, self.path, self.encoding)
 
     def spell_translation(self, new: UnitTranslation, node: Node) -> str:
-        same = plain(new.contents[0]) == plain([*node.content])
+        same = plain(new.contents[0]) == plain(node.content)
         return self.text[slice(*node.inner)] if same else self.spell(new.contents[0], node)
 
     def spell_language(self, tag: str) -> str:
@@ -107,6 +121,14 @@ class KeyedFile(SourceFile):
         """Whether a fixed node belongs in a translation at this path."""
         return True
 
+    def adds(self, node: Node, existing: "KeyedFile") -> bool:
+        """Whether a fixed node is added to an existing translation, which most programs do not need."""
+        return False
+
+    def moved(self, member: str, parent: Node, new_parent: Node) -> str | None:
+        """A member as it must be written in another file, if its indentation is more than a matter of looks."""
+        return None
+
     def finished(self, text: str) -> str:
         """A last look at a whole translation."""
         return text
@@ -115,6 +137,9 @@ class KeyedFile(SourceFile):
         from hexapla.localisation.resources.keyed import KeyedTarget  # which is written in terms of this class
 
         return KeyedTarget(self, path)
+
+    def place_of(self, node: Node, key: str) -> str:
+        return f"line {self.line_of(node.inner[0])}"
 
     def line_of(self, at: int) -> int:
         return bisect(self._line_starts, at)
