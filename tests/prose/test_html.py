@@ -65,9 +65,9 @@ def test_a_page_keeps_its_declared_encoding(tmp_path):
     [
         ("<p>Hi {{ a < b }} {% if c > 1 %}you{% endif %}", ["Hi <x1/> <x2/>you<x3/>"]),
         ("{% block a %}\nText\n<p title='a > b'>1 < 2", ["Text", "a > b", "1 < 2"]),
-        ("<p>One <!-- a\n--> two <code>x</p>Three", ["One <x1/> two <x2/>", "Three"]),
+        ("<p>One <!-- a\n--> two <code>x</p>Three", ["One <x1/> two", "Three"]),
         ("<table><tr><td translate=no>a<td>b<tr translate=no><td>c<tr><td>d</table>", ["b", "d"]),
-        ("<p>See <svg><title>a</title><path/></svg>.<SCRIPT>a</p></SCRIPT >b<a href='", ["See <x1/>.", "b<x1/>"]),
+        ("<p>See <svg><title>a</title><path/></svg>.<SCRIPT>a</p></SCRIPT >b<a href='", ["See <x1/>.", "b"]),
         ("<div>" * 5000 + "a", ["a"]),
     ],
     ids=["templates", "brackets", "comment", "implied ends", "opaque", "deep"],

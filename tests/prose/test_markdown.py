@@ -67,6 +67,7 @@ def test_how_a_translation_is_written(tmp_path, source, answer, written):
     [
         ("$$\nx = y\n$$\n\nIf $a_1 < b$ holds", ["If <x1/> holds"]),
         ("{% highlight c %}\nint a;\n\nint b;\n{% endhighlight %}\nText {{ a | b }}", ["Text <x1/>"]),
+        ("[A note[^1]](a.md) on the <var> element", ["<g1>A note<x2/></g1> on the <x3/> element"]),
         (":::tip\nOne\ntwo\n:::\n\nTerm\n: Meaning", ["One two", "Term", "Meaning"]),
         ('!!! note "Title"\n    Body\n\n!!! tip\n    More', ["Title", "Body", "More"]),
         ('<div translate="no">\n\nKept\n\n</div>\n\nText', ["Text"]),

@@ -12,7 +12,7 @@ from hexapla.text.codes.patterns import ICU_CHOICE, PLAIN_TEXT
 
 PROSE = StringFormat(PLAIN_TEXT, None)
 Role = Literal["alone", "open", "close"]
-_SPACE = re.compile(r"[\t\n\f\r][ \t\n\f\r]*| [ \t\n\f\r]+")
+_SPACE = re.compile(r"[ \t\n\f\r](?:[ \t\n\f\r]+|(?<! ))")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -56,6 +56,8 @@ def has_text(content: Content) -> bool:
 
 def collapsed(parts: Content) -> Content:
     """On one line, with single spaces and none at its ends. A no-break space is text."""
+    if len(parts) == 1 and isinstance(text := parts[0], str) and text.isprintable() and "  " not in text:
+        return [text] if (text := text.strip(" ")) else []
     content: Content = [
         _SPACE.sub(" ", part) if isinstance(part, str) and ("  " in part or not part.isprintable()) else part
         for part in (joined(parts) if len(parts) > 1 else parts)

@@ -132,7 +132,8 @@ def _namespace(root: Element) -> str:
 
 def _translated(part: _Part, changes: Mapping[int, Content], pair: LanguagePair) -> bytes:
     root = deepcopy(part.root)
-    copies = dict(zip(part.root.iter(), root.iter(), strict=True))
+    tags = {"{*}p", "{*}docPr"}.union(*(one.moved_tags() for one in part.places.values() if isinstance(one, Paragraph)))
+    copies = dict(zip(part.root.iter(*tags), root.iter(*tags), strict=True))
     writer = ParagraphWriter(_namespace(root), copies, pair.target)
     for at, where in part.places.items():
         if at in changes and isinstance(where, Paragraph):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from hexapla.formats.xml import Element
@@ -49,9 +50,22 @@ class Paragraph(NamedTuple):
     content: Content
     after: list[Code]
 
+    def moved_tags(self) -> Iterator[str]:
+        """Of the elements that its codes stand for."""
+        for code in (*self.before, *codes_in(self.content), *self.after):
+            if isinstance(held := code.native.held, Wrapper):
+                yield held.element.tag
+            elif isinstance(held, Objects):
+                yield from (element.tag for element, _ in held.elements)
+
 
 def local_name(element: Element) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    return _local(element.tag)
+
+
+@lru_cache(1024)
+def _local(tag: object) -> str:
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
 def holder_of(wrapper: Element) -> Element:
@@ -92,7 +106,7 @@ class ParagraphReader:
             name = local_name(child)
             if name == "r" and child.tag.startswith(self._w):
                 yield from self._run(child)
-            elif name in PROPERTIES or name in _DROPPED:
+            elif name in PROPERTIES or name in _DROPPED or not name:
                 continue
             elif self._depth:
                 self._field.append((child, None))
@@ -113,7 +127,7 @@ class ParagraphReader:
                 yield from self._in_field(child, look, name == "fldChar")
             elif name in ("t", "noBreakHyphen"):
                 yield from [_Text(text, look)] if (text := child.text if name == "t" else "\u2011") else ()
-            elif name not in _DROPPED:
+            elif name and name not in _DROPPED:
                 yield _object(child, look)
 
     def _step(self, mark: Element) -> int:

@@ -1,7 +1,7 @@
 """HTML pages and fragments. A passage is the text and inline elements between two tags of blocks."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from html import unescape
 
@@ -48,6 +48,7 @@ _ENDS = {
 }
 _LANGUAGE = re.compile(rf"""(?i)<html(?=\s)(?={ATTRIBUTES}>)[^>]*?\slang\s*=\s*["']?([\w-]+)""")
 _CHARSET = re.compile(rb"""(?i)<meta\s[^>]*?charset\s*=\s*["']?([\w-]+)""")
+_SPACES = " \t\n\f\r"
 _HEAD = 4096  # characters in which a page declares itself
 
 
@@ -74,7 +75,8 @@ class HtmlReader:
         self.keeps = False  # inside an element that is not translated
         self._text = text
         self._open: list[tuple[str, bool]] = []  # each with `keeps` as it was before
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = defaultdict(int)
+        self._known: dict[str, Tag] = {}
 
     def read(self, view: str, offset: int = 0, *, pin_first: bool = False) -> list[Edit]:
         """`view` is the text from `offset` on, or as long as that. A pinned tag is part of no passage."""
@@ -83,10 +85,10 @@ class HtmlReader:
         self._parts: Content = []
         self._tags, self._start, self._kept_from, at = InlineTags(), 0, -1, 0
         while found := _TOKEN.search(view, at):
-            if at < found.start() and not self.keeps:
-                self._parts.append(unescape(view[at : found.start()]))
+            if (text := view[at : found.start()]) and not self.keeps and (self._parts or text.strip(_SPACES)):
+                self._parts.append(unescape(text))
             at = self._token(found, pin_first and not at)
-        self._end_kept(len(view)) if self.keeps else self._parts.append(unescape(view[at:]))
+        self._end_kept(len(view), False) if self.keeps else self._parts.append(unescape(view[at:]))
         self._flush(len(view), len(view))
         return self._edits
 
@@ -100,16 +102,18 @@ class HtmlReader:
             else:
                 self._parts.append(template(self._raw(start, end)))
             return end
-        tag = tag_of(found)
+        tag = self._known.get(found[0]) or tag_of(found)
+        if not tag.edits:
+            self._known[found[0]] = tag
         if tag.name in _OPAQUE and not (tag.is_end or tag.is_empty):
             close = re.compile(rf"(?i)</{tag.name}(?=[\s/>])[^>]*>?|\Z").search(self._view, end)
             tag, end = tag._replace(is_empty=True), close.end() if close else end
-        self._tag(tag, start, end, tag.name in _INLINE and not pinned)
+        self._tag(tag, start, end, tag.name in _INLINE and not pinned and found[0][-1] == ">")
         return end
 
     def _has_own_line(self, start: int, end: int) -> bool:
         """And no text before it. Such a comment or statement is layout, and no part of a sentence."""
-        return self._view[end : end + 1] in "\n" and all(isinstance(p, str) and p.isspace() for p in self._parts[:2])
+        return self._view[end : end + 1] in "\n" and not self._parts
 
     def _tag(self, tag: Tag, start: int, end: int, is_inline: bool) -> None:
         kept = self.keeps
@@ -117,7 +121,7 @@ class HtmlReader:
         if kept and self.keeps:
             return
         if kept:
-            self._end_kept(end if ends_kept else start)
+            self._end_kept(end if ends_kept else start, ends_kept)
         if ends_kept:
             return
         if is_inline and self.keeps and not tag.is_end:
@@ -126,8 +130,8 @@ class HtmlReader:
             self._tags.add(self._parts, self._raw(start, end), tag)
         else:
             self._flush(start, end)
-            at = self._offset + start
-            self._edits += [(at + first, at + last, piece) for first, last, piece in tag.edits]
+            for first, last, piece in tag.edits:
+                self._edits.append((self._offset + start + first, self._offset + start + last, piece))
 
     def _begin(self, tag: Tag) -> bool:
         for name in _ENDS.get(tag.name, ()):
@@ -148,9 +152,11 @@ class HtmlReader:
                 return inside and not self.keeps
         return False
 
-    def _end_kept(self, end: int) -> None:
+    def _end_kept(self, end: int, is_closed: bool) -> None:
         if self._kept_from < 0:
             self._start = end
+        elif not is_closed:  # words that were moved after it would be inside it
+            self._flush(self._kept_from, end)
         else:
             self._parts.append(code_of(raw := self._raw(self._kept_from, end), [raw]))
         self._kept_from = -1
@@ -158,7 +164,7 @@ class HtmlReader:
     def _flush(self, end: int, resume: int) -> None:
         if self._parts:
             view = self._view[self._start : end]
-            if inner := view.strip(" \t\n\f\r"):
+            if inner := view.strip(_SPACES):
                 start = self._start + view.index(inner[0])
                 span = Span(self._raw(start, start + len(inner)), self._parts, writer())
                 self._edits.append((self._offset + start, self._offset + start + len(inner), span))

@@ -8,7 +8,7 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from hexapla.core.languages import LanguagePair, is_right_to_left
@@ -36,7 +36,7 @@ _HINT = re.compile(r"translate|(?:alt|title|placeholder|label|description|lang|d
 _TEXTS = {"alt", "title", "placeholder", "label", "aria-label", "aria-description"}
 _DESCRIBING = re.compile(r"(?i)keywords|(?:og:|twitter:)?(?:title|description|image:alt)")
 _TEMPLATE = re.compile(f"({TEMPLATE})")
-_SPECIAL = re.compile(r"""[&<>"'\xa0]|\{(?=[{%#]|\Z)""")
+_SPECIAL = re.compile(r"""[&<>"'\xa0{](?:(?<!\{)|(?=[{%#]|\Z))""")
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\xa0": "&nbsp;", "{": "&#123;"}
 
 
@@ -51,18 +51,10 @@ class Tag(NamedTuple):
 def tag_of(found: re.Match[str]) -> Tag:
     """For a match that has the groups of `TAG`."""
     end, name, rest = found.group("end", "name", "attributes")
-    tag = _bare_tag(end, name, rest.endswith("/"))
-    return _with_attributes(tag, rest) if not end and (tag.name == "html" or _HINT.search(rest.lower())) else tag
-
-
-@lru_cache(1024)
-def _bare_tag(end: str, name: str, is_closed: bool) -> Tag:
     name = name.lower()
-    return Tag(name, bool(end), is_closed or name in VOID, False if name in _KEPT else None, [])
-
-
-def _with_attributes(tag: Tag, rest: str) -> Tag:
-    name, _, is_empty, translate, _ = tag
+    is_empty, translate = name in VOID or rest.endswith("/"), False if name in _KEPT else None
+    if end or not (name == "html" or _HINT.search(rest.lower())):
+        return Tag(name, bool(end), is_empty, translate, [])
     start = len(name) + 1
     attributes = {one[1].lower(): one for one in _ATTRIBUTE.finditer(f"{'':{start}}{rest}")}
     values = {key: (one[2] or "").strip("\"'").lower() for key, one in attributes.items()}
@@ -139,7 +131,7 @@ class InlineTags:
         is_link = tag.name == "a"
         if not tag.is_end:
             pieces: list[Piece] = cut(raw, tag.edits) if tag.edits else [raw]
-            name = "".join([piece for piece in pieces if isinstance(piece, str)])
+            name = "".join([piece for piece in pieces if isinstance(piece, str)]) if tag.edits else raw
             parts.append(code := code_of(name, pieces, "alone" if tag.is_empty else "open", is_link=is_link))
             self._open[tag.name] += [] if tag.is_empty else [code]
         elif not self._open[tag.name]:

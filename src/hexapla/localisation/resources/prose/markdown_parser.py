@@ -60,7 +60,7 @@ def _spelt(rule: _Rule, first: str) -> _Rule:
 
 
 def _kept_inline(state: StateInline, silent: bool) -> bool:
-    if state.src[state.pos] not in "{$[<":
+    if state.src[state.pos] not in ("{$<" if silent else "{$<["):  # in a link's text, it would pass for a second link
         return False
     found = _KEPT_INLINE.match(state.src, state.pos, state.posMax)
     if not (end := found.end() if found else _end_of_kept_element(state.src, state.pos, state.posMax)):
@@ -72,16 +72,18 @@ def _kept_inline(state: StateInline, silent: bool) -> bool:
 
 
 def _end_of_kept_element(text: str, start: int, end: int) -> int:
-    """Of <code> or translate="no". One that is never closed runs to the end of its paragraph."""
+    """Of <code> or translate="no". One that is never closed is only a tag."""
     found = TAG.match(text, start, min(end, start + 2000))
     if not found or (tag := tag_of(found)).translate is not False or tag.is_end or tag.is_empty or found[0][-1] != ">":
+        return 0
+    if text.count(f"</{found['name']}", start, end) < text.count(f"<{found['name']}", start, end):
         return 0
     depth = 0
     for one in TAG.finditer(text, start, end):
         depth += (one["name"].lower() == tag.name) * (-1 if one["end"] else 1)
         if not depth:
             return one.end()
-    return end
+    return 0
 
 
 def _kept_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:

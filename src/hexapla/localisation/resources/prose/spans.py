@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hexapla.core.languages import LANGUAGE_TAG, LanguagePair, primary
 from hexapla.formats.lines import read_bytes
@@ -134,8 +134,10 @@ class _Rendering(NamedTuple):
 
         def spell(code: Code) -> str:
             """The texts inside an earlier translation's code are passages of the source, and may have changed."""
-            held = code.native.held
-            if len(held) == 1 or (is_earlier and code not in twins):
+            held: list[Any] = code.native.held
+            if len(held) == 1:
+                return str(held[0])
+            if is_earlier and code not in twins:
                 return raw_of(held)
             return self.text(twins.get(code, code).native.held)
 

@@ -27,6 +27,7 @@ _MOST_LINES = 6
 _COMMAS = ",;:、，；،"
 _TIME = r"(?:\d{1,4}:)?\d\d?:\d\d?(?:[.,]\d{1,4})?"
 _TIMING = re.compile(rf"(?m)^[ \t\ufeff]*({_TIME})[ \t]*-->[ \t]*({_TIME})[^\n]*\n?")
+_TIMESTAMP = re.compile(rf"<{_TIME}>")
 _BROKEN_TIMING = re.compile(r"(?m)^[ \t]*-?\d+:\d[^\n]{,20}?-+ ?>[ \t]*-?\d")
 _LANGUAGE = re.compile(r"WEBVTT.*\n(?:.+\n)*?Language: *([\w-]+)")
 
@@ -130,7 +131,7 @@ class Subtitles(ProseFile):
         turns, turn = self._sentences[-1] if self._sentences else [], cue.turns[0]
         if not (turns and before.turns and turns[-1] is before.turns[-1]) or len(turns) >= _MOST_CUES:
             return False
-        if turn.label or turn.head not in ("", turns[0].head) or re.search(r"<\d\d:", turns[-1].raw + turn.raw):
+        if turn.label or turn.head not in ("", turns[0].head) or _TIMESTAMP.search(turns[-1].raw + turn.raw):
             return False
         return -0.5 < _seconds(cue.times[0]) - _seconds(before.times[1]) <= _LONGEST_PAUSE
 
