@@ -34,6 +34,7 @@ from .pipeline.combining import check, combine, route
 from .pipeline.config import Config, PairSettings, load_config
 from .pipeline.dispatcher import CostEstimate
 from .pipeline.options import Options, Result
+from .pipeline.repair.stage import Repair
 from .pipeline.translator import Translator
 from .project.discovery import init_project
 from .project.report import LanguageReport, Note, SyncReport
@@ -85,6 +86,7 @@ __all__ = [
     "Project",
     "ProjectSync",
     "Rejection",
+    "Repair",
     "Result",
     "Review",
     "RouterResources",
