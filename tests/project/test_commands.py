@@ -1,11 +1,14 @@
 import json
 import sys
+from io import StringIO
+from types import SimpleNamespace
 
 import pytest
 from markdown_it import MarkdownIt
 from support.command import run
 from support.manual import ROOT
 from support.projects import ENGLISH, Repository
+from tqdm import tqdm
 
 import hexapla
 
@@ -93,3 +96,18 @@ def test_a_judge_teaches_a_language_that_people_have_not_translated(repo):
     assert run("train --lang en-pl").exit_code == 0
     assert [path.name for path in repo.folder.glob(".hexapla/models/*")] == ["en-pl.model"]
     assert hexapla.load_model(".hexapla/models/en-pl.model").engines[0] == "good"
+
+
+def test_all_languages_move_one_progress_bar(tmp_path, monkeypatch):
+    bars = []
+
+    def bar(*arguments, **options):
+        bars.append(tqdm(*arguments, **options | {"file": StringIO()}))
+        return bars[-1]
+
+    monkeypatch.setattr("tqdm.tqdm", bar)
+    monkeypatch.setattr("hexapla.core.console.sys", SimpleNamespace(stderr=SimpleNamespace(isatty=lambda: True)))
+    repo = Repository(tmp_path)
+    repo["en.json"] = {f"k{at}": f"Item {at}" for at in range(401)}
+    repo.sync()
+    assert [(one.n, one.total) for one in bars] == [(4, 4)]

@@ -4,7 +4,14 @@ from support.projects import write
 import hexapla
 
 ANDROID = '<resources><string name="a">A</string></resources>'
-NOISE = ["package.json", "README.md", "src/api/it.json", "node_modules/x/en.json", "node_modules/x/fr.json"]
+NOISE = [
+    "package.json",
+    "ms/package.json",
+    "README.md",
+    "src/api/it.json",
+    "node_modules/x/en.json",
+    "node_modules/x/fr.json",
+]
 
 
 def found_in(folder, names, **options):
@@ -20,7 +27,7 @@ def found_in(folder, names, **options):
         ("locales/en.json", "locales/{lang}.json", "pt-BR"),
         ("public/en-US/app.json", "public/{lang}/app.json", "pt-BR"),
         ("_locales/en/messages.json", "_locales/{lang}/messages.json", "pt_BR"),
-        ("l10n/app_en.arb", "l10n/app_{lang}.arb", "pt_BR"),
+        ("l10n/my_app_en.arb", "l10n/my_app_{lang}.arb", "pt_BR"),
         ("config/locales/devise.en.yml", "config/locales/devise.{lang}.yml", "pt-BR"),
         ("res/values/strings.xml", "res/values-{lang}/strings.xml", "pt-rBR"),
         ("App/Base.lproj/Main.strings", "App/{lang}.lproj/Main.strings", "pt-BR"),

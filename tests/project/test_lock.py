@@ -21,6 +21,7 @@ def paid(text):
         print(text, file=log)
     return marked(text)
 
+Repository.at(pathlib.Path(shutil.copytree(sys.argv[1], sys.argv[2] + "/warm"))).sync()  # each child has the imports
 for last in itertools.count():
     os.chdir(shutil.copytree(sys.argv[1], f"{sys.argv[2]}/{last}"))
     if not (child := os.fork()):
@@ -104,8 +105,9 @@ def test_a_conflict_in_the_lock_is_mended_and_the_files_show_which_side_is_true(
     repo.assert_settled()
 
 
-def test_a_lost_lock_is_recovered_from_the_data_folder(repo, caplog):
-    (repo.folder / "hexapla.lock").unlink()
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_text("")])
+def test_a_lost_lock_is_recovered_from_the_data_folder(repo, caplog, lose):
+    lose(repo.folder / "hexapla.lock")
     repo.edit("en.json", "Delete", "Keep")
     repo.edit("de.json", "~Hello", "Hallo")
     german = repo.sync()

@@ -35,7 +35,7 @@ def doubting(monkeypatch, *words):
 
     usual = Translator._choose
     monkeypatch.setattr(Translator, "_choose", choose)
-    for module in ("job", "checking"):
+    for module in ("filling", "checking"):
         monkeypatch.setattr(f"hexapla.localisation.{module}.estimated", estimated)
 
 

@@ -73,7 +73,7 @@ def train(
     if output:
         stored, configured = fetching.open(corpus, precheck)
         hexapla.save_model(fit(stored, stored.language, prices=prices_of(price, stored.engines, configured)), output)
-    elif any(corpus.files):
+    elif any(corpus.files) or not (fetching.config or Path("hexapla.toml").exists()):
         raise click.UsageError("Missing option '--output' / '-o'.")
     else:
         with closing(project_corpora(corpus, fetching, precheck)) as corpora:

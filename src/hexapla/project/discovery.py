@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+import regex
+
 from hexapla.core.arguments import checked
 from hexapla.core.errors import InputError
 from hexapla.core.files import Location, claimed, write_atomically
@@ -22,9 +24,9 @@ _NOT_THE_USERS = {"node_modules", "vendor", "build", "dist", "target", "Pods", "
 _CODE = r"[a-z]{2,3}(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Za-z]{2}|\d{3}))?(?:@[a-z]+)?"
 # Each finds a language in a path, with what goes along with it where the path names none.
 _PLACES = [
-    re.compile(r"(?<=values)(-)(b\+[\w+]+|[a-z]{2,3}(?:-r[A-Z]{2})?)(?=/)"),
-    re.compile(rf"(?<![^/])()({_CODE})(?=\.lproj/|/|\.\w+$)"),
-    re.compile(rf"([._-])({_CODE})(?=\.\w+$)"),
+    regex.compile(r"(?<=values)(-)(b\+[\w+]+|[a-z]{2,3}(?:-r[A-Z]{2})?)(?=/)"),
+    regex.compile(rf"(?<![^/])()({_CODE})(?=\.lproj/|/|\.\w+$)"),
+    regex.compile(rf"([._-])({_CODE})(?=\.\w+$)"),
 ]
 _ENGINES = """\
 # Name the engines to ask, and check them with `hexapla engines`. With two or more, each gets a second opinion.
@@ -109,15 +111,19 @@ def _translated(folder: Path, source: str) -> Iterator[_Found]:
 
 
 def _readings(name: str) -> Iterator[tuple[str, str, str]]:
-    for match in (match for place in _PLACES for match in place.finditer(name)):
+    for match in (match for place in _PLACES for match in place.finditer(name, overlapped=True)):
         if (tag := language_in(match[2])) and locale_of(tag):
             start, end = name[: match.start()], name[match.end() :]
             yield start + match[1] + LANG + end, (start + end).replace("//", "/").removeprefix("/"), tag
 
 
 def _unmarked(pattern: str, bare: str) -> list[str]:
-    """Where a source is that names no language, such as messages.properties."""
-    return [pattern.replace(LANG, "Base"), bare]
+    """Where a source is that names no language, such as messages.properties.
+
+    Many a folder is named like a language, so only a document is looked for beside one.
+    """
+    beside_folder = f"/{LANG}/" in f"/{pattern}" and not pattern.endswith((".md", ".html"))
+    return [pattern.replace(LANG, "Base"), *[bare] * (not beside_folder)]
 
 
 def _template_of(pattern: str, templates: Sequence[str]) -> str | None:

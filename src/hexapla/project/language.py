@@ -16,7 +16,7 @@ from hexapla.localisation.planning import Outline
 from hexapla.pipeline.options import Options
 from hexapla.pipeline.translator import Translator
 from hexapla.project.history import History
-from hexapla.project.lock import PEOPLE, Record
+from hexapla.project.lock import EDITED, PEOPLE, Record
 from hexapla.project.opening import OpenedFile
 from hexapla.project.paths import translations_named
 from hexapla.project.placeholders import is_broken
@@ -28,6 +28,7 @@ from hexapla.project.translated import Displaced, Entry, TranslatedFile
 from hexapla.text.codes.masking import plain
 
 RISKIEST = 10
+_KEEPING = "a person's; if it is right for this source, run `sync --keep-edits`"
 
 
 class Language:
@@ -59,8 +60,8 @@ class Language:
     def translate(self, translator: Translator, options: Options) -> None:
         if not self._plans:
             return
-        existing = pairs_in(one.unit for file in self.files for one in file.entries if one.state == "current")
-        known = chain(self._memory.pairs(), existing)
+        current = (one for file in self.files for one in file.entries if one.state == "current")
+        known = chain(self._memory.pairs(), pairs_in(one.unit for one in current if not one.is_by_a_person))
         remaining = fill_units(list(self._plans.values()), self.pair, translator, options, known)
         self._inconsistencies = list(map(str, remaining))
         for file, plan in self._plans.items():
@@ -100,9 +101,8 @@ class Language:
 
     def _notes_on(self, file: TranslatedFile, entry: Entry, outcome: str) -> Iterator[Note]:
         if entry.is_wanted:
-            yield self._note(
-                "stale" if entry.state == "stale" else "missing", file, entry, self._failures.get(id(entry), "")
-            )
+            detail = self._failures.get(id(entry), _KEEPING if entry.record and entry.record.by == EDITED else "")
+            yield self._note("stale" if entry.state == "stale" else "missing", file, entry, detail)
         elif outcome != "locked" and (targets := entry.texts) and is_broken(entry.unit, targets):
             yield self._note("broken", file, entry, "its placeholders are not the source's")
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, field, structs
 
 from hexapla.core.arguments import checked
+from hexapla.core.console import log
 from hexapla.core.errors import InputError
 from hexapla.core.files import Location
 from hexapla.core.languages import LanguagePair, clean_tag, parse_tag
@@ -81,6 +82,8 @@ class Project(Struct, frozen=True):
     def options(self, language: str, config: Config, given: Options) -> Options:
         """Until a language has a model, its judge, its preferred engine and the shipped weights decide."""
         pair, file = self.pair(language), self.model_of(language, config)
+        if config.pair(pair).model and not (given.model or file.exists()):
+            log.warning(f"{file}: no such file, so {pair} has no model; `hexapla train` writes it.")
         unnamed = structs.replace(config, pairs={pair: structs.replace(config.pair(pair), model=None)})
         model = given.model or (load_model(file) if file.exists() else None)
         formality = self.formality if given.formality == "default" else given.formality

@@ -46,13 +46,12 @@ class Snapshot:
 
     def read_lock(self) -> tuple[Records, bool]:
         """And whether it had to be recovered. Without one, machines' texts would pass for people's."""
-        if self._stamps[self._project.lock]:
+        if self._digests[self._project.lock] not in ("", _digest(b"")):
             return read_lock(self._project.lock), False
         if not self._copy.is_file():
             return {}, False
-        log.warning(
-            f"{self._project.lock} is missing, so the last run's copy is used. To start afresh, delete {self._copy}."
-        )
+        cure = f"To start afresh, delete {self._copy}"
+        log.warning(f"{self._project.lock} is missing or empty, so the last run's copy is used. {cure}.")
         return read_lock(self._copy), True
 
     def write_lock(self, data: bytes) -> None:

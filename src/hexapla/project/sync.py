@@ -62,7 +62,7 @@ class ProjectSync:
     def check(self) -> SyncReport:
         """How the files stand. It writes nothing."""
         if not (self._settled or self._records):
-            log.warning(f"{self.project.lock} is missing, so no translation can be known to be out of date.")
+            log.warning(f"{self.project.lock} is missing or empty, so no translation can be known to be out of date.")
         return SyncReport(self._settled or [language.report(done=False) for language in self.languages()])
 
     @property
