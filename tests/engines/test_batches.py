@@ -32,7 +32,7 @@ def test_many_strings_share_a_call_and_the_dry_run_knows_it(tmp_path):
             results = translator.translate(texts, "en-de")
     assert [result.choice.text for result in results] == list(map(mirrored, texts))
     assert (sorted(model.sizes()), estimate.calls) == ([20, 40, 40], 3)
-    assert translator.spending.spent <= estimate.cost < 2 * translator.spending.spent
+    assert translator.spending.spent <= estimate.cost < 3 * translator.spending.spent
     assert sum(result.cost for result in results) == pytest.approx(translator.spending.spent)
 
 
@@ -54,6 +54,7 @@ FAULTS = {
     "drops the numbers": lambda a, at: "\n".join(a),
     "writes one line": lambda a, at: in_order(a).replace("\n", " "),
     "refuses one": lambda a, at: in_order([*a[:at], "I'm sorry, but I can't help with that.", *a[at + 1 :]]),
+    "copies all": lambda a, at: in_order(map(mirrored, a)),
     "comments on one": lambda a, at: in_order([*a[:at], f"{a[at]}\nOder auch anders", *a[at + 1 :]]),
 }
 

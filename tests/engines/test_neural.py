@@ -2,6 +2,7 @@
 
 import importlib.util
 import math
+import os
 import subprocess
 import sys
 import time
@@ -34,7 +35,10 @@ def neural_extra():
 def chat_server(tmp_path_factory):
     port, log = free_port(), tmp_path_factory.mktemp("chat") / "log"
     command = [Path(sys.executable).with_name("transformers"), "serve", "--host", "127.0.0.1", "--port", str(port)]
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
+    one_thread = os.environ | {
+        "OMP_NUM_THREADS": "1"
+    }  # on a busy machine, more spend their time waiting for each other
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output, env=one_thread) as server:
         try:
             wait_for(f"http://127.0.0.1:{port}/health", server, log)
             yield f"http://127.0.0.1:{port}/v1"
@@ -79,7 +83,7 @@ def test_a_model_too_small_for_batches_ends_with_its_answers_to_single_texts(tmp
     texts = ["The house is red.", "Open 12 files", "Thank you", "Where is the station?", "Good night", "I like tea."]
 
     def translate(folder, texts, **settings):
-        engine = OpenAI(url=chat_server, model=CHAT_MODEL, spare_tokens=30, concurrency=1, **settings)
+        engine = OpenAI(url=chat_server, model=CHAT_MODEL, spare_tokens=10, concurrency=1, **settings)
         with Translator(config_of(tmp_path / folder, chat=engine)) as translator:
             return [result.choice.text for result in translator.translate(texts, "en-fr")], translator.calls["chat"]
 

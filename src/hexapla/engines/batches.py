@@ -22,8 +22,9 @@ NUMBERED_LINE = re.compile(r"^[^\S\n]*+\**+\[(\d{1,6})\]\**+[^\S\n]?", re.MULTIL
 _FIGURE = re.compile(r"[0-9]+")
 _CLOSING = {"?": "?", "؟": "?", "!": "!", ":": ":", ".": ".", "。": ".", "।": "."}
 _ALIKE = 0.6  # sources this similar may well have one translation
+_ABBREVIATED = 3  # characters; so may such short ones, though they are unlike
 _PLAIN_SHIFT = 3.0  # how much better a run of answers has to fit the sources beside their own
-_PLAIN_SWAP = 1.0  # likewise for two that would fit each other's
+_PLAIN_SWAP = 1.5  # likewise for two that would fit each other's
 _USUAL_SPREAD = 0.5  # of the logarithm of a length
 _SIMILARITY_WEIGHT = 4
 
@@ -65,7 +66,7 @@ class Alignment:
 
     def is_shifted(self) -> bool:
         """Whether a run of answers belongs to other sources. A model that has lost its place often repeats one."""
-        stutters = any(later == first + 1 for first, later in self._repeats)
+        stutters = any(at == first + 1 and len(self._sources[at].words) > _ABBREVIATED for first, at in self._repeats)
         return (
             stutters or self._has_moved_marks() or any(self._best_run(step) > _PLAIN_SHIFT for step in (-2, -1, 1, 2))
         )
@@ -98,7 +99,8 @@ class Alignment:
         (source, answer), (next_source, next_answer) = self._pairs[at : at + 2]
         gained = (answer.marks - source.marks) & next_source.marks
         runs_on = answer.words.endswith(f" {next_answer.words}") and next_source.words not in source.words
-        return runs_on or any(mark.startswith("<") for mark in gained)
+        is_long = answer.size - source.size - self._growth > _USUAL_SPREAD / 3
+        return (runs_on and is_long) or any(mark.startswith("<") for mark in gained)
 
     def _gain(self, answer: int, source: int) -> float:
         return self._own[answer] - self._misfit(answer, source)

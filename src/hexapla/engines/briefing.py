@@ -50,13 +50,13 @@ def prompt_for(briefs: Sequence[Brief], job: Job, instructions: str = "") -> Pro
 
 def told_size(brief: Brief) -> int:
     """About how many bytes it adds to a prompt for several, where its neighbours are mostly there anyway."""
-    told = (brief.text, *_facts(brief), *(text for pair in (*brief.terms, *brief.matches) for text in pair))
+    told = (brief.text, *_facts(brief), *(text for pair in (*brief.terms, *brief.matches[:1]) for text in pair))
     return sum(len(text.encode(errors="replace")) for text in told)
 
 
 def _data(briefs: Sequence[Brief]) -> Mapping[str, str]:
     """What several texts share is said once."""
-    matches = dict.fromkeys(match for brief in briefs for match in brief.matches)
+    matches = dict.fromkeys(match for brief in briefs for match in brief.matches[: 1 if briefs[1:] else 2])
     return {
         "context": "\n".join(_context(briefs)),
         "glossary": _entries(dict.fromkeys(term for brief in briefs for term in brief.terms)),

@@ -1,7 +1,6 @@
 """A language model as an engine: asking it for translations, and finding them in what it says."""
 
 import math
-import operator
 import re
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Self
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 from hexapla.core.languages import LanguageCodes, primary
 from hexapla.core.segment import Context
 from hexapla.engines.batches import NUMBERED_LINE, Alignment, numbered_answers
-from hexapla.engines.brief import Brief
+from hexapla.engines.brief import Brief, between_tags
 from hexapla.engines.briefing import prompt_for, told_size
 from hexapla.engines.chat import ChatClient, Messages
 from hexapla.engines.engine import Capability, Engine, Job
@@ -30,10 +29,13 @@ _PREAMBLE = re.compile(
 _REFUSAL = re.compile(
     r"(?:i(?:'m|’m| am) (?:sorry|unable)|i can(?:not|'t|’t)|as an ai|i apologi[sz]e)\b", re.IGNORECASE
 )
+_CODE = re.compile(r"\d|_|[A-Z]{2}|[a-z][A-Z]|\A.{1,2}\Z")
+_SENTENCE = re.compile(r"[^\W_]+(?:,? [^\W_]+)+,? [a-z]{2,}[.!?]?")
 _TOO_MUCH = "its reply holds more than a translation"
 _QUOTES = "\"'“”„«»‘’「」`"
 PROMPT_BYTES = 3_000  # of the texts in one call and their context; with the reply, it fits a window of 4,096 tokens
 SAMPLE_TEMPERATURE = 0.8
+NUMBER_TOKENS = 6  # beyond what bytes suggest: each digit and bracket of a text's number and tags is a token
 
 Asked = str | Brief | Sequence[str | Brief]  # one text, or those of one call
 
@@ -73,7 +75,8 @@ class OpenAI(ChatClient, Engine, kw_only=True):
         return math.inf if NUMBERED_LINE.search(text.text) else told_size(text) / PROMPT_BYTES
 
     def batch_cost(self, inputs: Sequence[str | Brief], job: Job) -> float:
-        return self.cost(inputs, job)
+        numbers = NUMBER_TOKENS * len(inputs) if len(inputs) > 1 else 0
+        return self.cost(inputs, job) + self._priced(numbers, numbers)
 
     def most_batch_cost(self, inputs: Sequence[str | Brief], job: Job) -> float:
         return self.most_cost(inputs, job)
@@ -114,13 +117,20 @@ def _numbered_in(reply: str, texts: Sequence[str], mark: str) -> list[str] | Non
 
 
 def _is_echo(texts: Sequence[str], answers: Sequence[str], job: Job) -> bool:
-    """A weak model keeps the numbers, and forgets to translate."""
-    copies = sum(map(operator.eq, texts, answers))
+    """A weak model keeps the numbers, and forgets to translate. A list of codes, such as A4, rightly stays."""
+    copied = (between_tags(text, "xml") for text, answer in zip(texts, answers, strict=True) if _is_copy(answer, text))
+    copies = sum(not _CODE.search(words) for words in copied)
     return 2 * copies >= len(texts) and primary(job.source) != primary(job.target)
+
+
+def _is_copy(answer: str, text: str) -> bool:
+    return answer.rstrip(".!") == text.rstrip(".!")
 
 
 def _bare(answer: str, text: str, job: Job) -> str | None:
     """None unless it is a translation and no more. One with further lines may have swallowed another's."""
+    if _is_copy(answer, text) and _SENTENCE.fullmatch(text) and primary(job.source) != primary(job.target):
+        return None
     said = cleaned(answer, text, job.target)
     is_whole = isinstance(said, str) and said and count_lines(said) <= count_lines(text) and not is_refusal(text, said)
     return _unquoted(str(said), text) if is_whole else None
