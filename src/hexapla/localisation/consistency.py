@@ -6,11 +6,11 @@ from hexapla.core.parallel import chunks
 from hexapla.core.segment import Choice, Segment
 from hexapla.guards.checks import Guard
 from hexapla.model.decision import estimated
-from hexapla.model.model import Model
+from hexapla.model.model import BestEngine, Model
 from hexapla.model.untrained import model_for
 from hexapla.pipeline.options import DEFAULTS, Options, Result
 from hexapla.routing.alignment import align
-from hexapla.selection.consistency.harmonise import ConsistencyRules, harmonise
+from hexapla.selection.consistency.harmonise import ConsistencyRules, ScoreKind, harmonise
 from hexapla.selection.consistency.report import Inconsistency
 from hexapla.selection.human import HumanScorer
 from hexapla.selection.prior import ShippedWeights
@@ -45,8 +45,9 @@ def consistent_choices(
 ) -> tuple[list[Choice], list[Inconsistency]]:
     """The same for the choices that this model made in one document."""
     language = next((segment.language for segment in segments if segment.language), model.language)
-    rated = bool(model.preferred) or (isinstance(model.reranker, HumanScorer | ShippedWeights) and not model.ensemble)
-    rules = ConsistencyRules(align, language, model.check(guards), model.engines, model.preferred, address, rated)
+    rules = ConsistencyRules(
+        align, language, model.check(guards), model.engines, model.preferred, address, _kind(model)
+    )
     final, remaining = harmonise(segments, choices, known, rules)
     changed = (at for at, choice in enumerate(final) if choice is not choices[at])
     for part in chunks(changed, lambda at: segments[at].work()):
@@ -54,3 +55,12 @@ def consistent_choices(
         for at, choice in zip(part, new, strict=True):
             final[at] = choice
     return final, remaining
+
+
+def _kind(model: Model) -> ScoreKind:
+    """A model that keeps to its best engine scores by rank, which as ratings puts all other candidates out of reach."""
+    if model.preferred or (
+        isinstance(model.reranker, HumanScorer | ShippedWeights | BestEngine) and not model.ensemble
+    ):
+        return "ratings"
+    return "other" if model.reranker or model.ensemble else "sums"

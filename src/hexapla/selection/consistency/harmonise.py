@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from itertools import takewhile
-from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,11 +18,16 @@ from hexapla.selection.ranking import is_translation, rankings
 from hexapla.text.address import Address, forms_of_address
 
 # In standard deviations of a rating.
-_USUAL_SPREAD = 0.25  # of one segment's scores
-_REACH = 0.4  # a candidate that is further behind is never taken
-_ADDRESS_WEIGHT = 0.4  # what the wrong form of address costs
+_USUAL_SPREAD = 0.2  # of one segment's scores
+_REACH = 0.5  # a candidate that is further behind is never taken
+_USUAL_ADDRESS = 0.25  # what the other form costs; little, since it may be meant, as in a dialogue
+_ASKED_ADDRESS = 100.0  # more than any terms, of which "your" may be one
+
+_SHORT_STRING = 45  # bytes, which compare between scripts better than characters do
 
 Forms = tuple[Address, ...]
+Worths = dict[Choice, float]
+ScoreKind = Literal["ratings", "sums", "other"]  # in standard deviations; growing with a text's length; on any scale
 
 
 class ConsistencyRules(NamedTuple):
@@ -33,7 +37,7 @@ class ConsistencyRules(NamedTuple):
     engines: tuple[str, ...] = ()  # best first, for ties
     preferred: str | None = None  # where its text was chosen, that stays
     address: Address | None = None  # if none is asked for, the commoner one
-    rated: bool = True  # whether scores are in standard deviations of a rating; if not, their spread gives the scale
+    scores: ScoreKind = "ratings"
 
 
 def harmonise(
@@ -48,13 +52,15 @@ def harmonise(
     candidates = [(one.source, list(dict.fromkeys((choices[at].text, *one.texts)))) for at, one in distinct.items()]
     terms = Terms(candidates, known, rules.language, rules.align)
     forms = cache(partial(forms_of_address, language=rules.language.target if rules.language else ""))
-    known_forms = Counter(form for text in terms.known_texts for form in forms(text))
+    known_forms = Counter(form for _, text in terms.known for form in forms(text))
     usual = rules.address or _usual_address([forms(choices[at].text) for at in distinct], known_forms)
 
-    scales = _scales(segments, choices, rules.rated)
-    near = [_near_equals(one, choices[at], scales[one.is_judged], rules) for at, one in distinct.items()]
-    options = [_options(own, found, forms, usual) for own, found in zip(near, terms.renderings, strict=True)]
-    best = most_consistent(options, terms.known)
+    scales = _scales(segments, choices, rules.scores)
+    near = [_near_equals(one, choices[at], scales[at], rules) for at, one in distinct.items()]
+    weight = _ASKED_ADDRESS if rules.address else _USUAL_ADDRESS
+    worths = (_less_address(own, forms, usual, weight) for own in near)
+    options = list(map(_options, worths, terms.renderings))
+    best = most_consistent(options, list(terms.known.values()))
     taken = {at: list(own)[place] for at, own, place in zip(distinct, near, best, strict=True)}
 
     final = list(map(_with_text_of, (taken[at] for at in leaders), segments, choices))
@@ -63,10 +69,10 @@ def harmonise(
 
 
 def _leaders(segments: Sequence[Segment], choices: Sequence[Choice], preferred: str | None) -> list[int]:
-    """For each segment, the one with the soundest choice among those of the same source, key and notes."""
+    """For each segment, the one with the soundest choice among those of its source and context, neighbours aside."""
     groups: dict[object, list[int]] = defaultdict(list)
     for at, one in enumerate(segments):
-        same = one.source, one.context.key, one.context.notes, one.markup, one.kept, one.accelerator
+        same = one.source, one.context._replace(before="", after="", matches=()), one.markup, one.kept, one.accelerator
         groups[same if one.texts else at].append(at)
 
     def doubt(at: int) -> tuple[bool, int, bool, float]:
@@ -102,19 +108,27 @@ def _usual_address(chosen: Iterable[Forms], known: Counter[Address]) -> Address 
     return max(sorted(counts), key=counts.__getitem__, default=None)  # in a tie, formal gives less offence
 
 
-def _scales(segments: Sequence[Segment], choices: Sequence[Choice], rated: bool) -> dict[bool, float]:
-    """What turns scores into ratings, for segments without a judge's verdict and with one.
+def _scales(segments: Sequence[Segment], choices: Sequence[Choice], kind: ScoreKind) -> list[float]:
+    """For each segment, what turns its scores into ratings. Those with a judge's verdict are on a scale of their own.
 
-    The spread is that of the whole document: by a segment's own, two candidates would always be equally far apart.
+    The spread is the whole document's: by a segment's own, two candidates would always be equally far apart.
     """
-    spreads: dict[bool, list[float]] = {False: [], True: []}
-    for segment, choice in () if rated else zip(segments, choices, strict=True):
-        if len(set(choice.scores)) > 1:
-            spreads[segment.is_judged].append(float(np.std(choice.scores)))
-    return {judged: _USUAL_SPREAD / fmean(own) if own else 1.0 for judged, own in spreads.items()}
+    scales = np.ones(len(segments))
+    if kind != "ratings":
+        judged = np.array([segment.is_judged for segment in segments], bool)
+        sizes = np.where(judged | (kind == "other"), 1.0, [_size(choice) for choice in choices])
+        spreads = np.array([np.std(choice.scores or 0) for choice in choices])
+        for part in (judged, ~judged):
+            if (varied := part & (spreads > 1e-9)).any():
+                scales[part] = _USUAL_SPREAD * sizes[varied].sum() / spreads[varied].sum() / sizes[part]
+    return list(scales.tolist())
 
 
-def _near_equals(segment: Segment, choice: Choice, scale: float, rules: ConsistencyRules) -> dict[Choice, float]:
+def _size(choice: Choice) -> float:
+    return (len(choice.text.encode(errors="replace")) + 5) / _SHORT_STRING
+
+
+def _near_equals(segment: Segment, choice: Choice, scale: float, rules: ConsistencyRules) -> Worths:
     """The choice and the candidates that may replace it, each with its worth beside the choice's."""
     is_preferred = rules.preferred is not None and segment.text_of(rules.preferred) == choice.text
     if is_preferred or choice.flags or choice.spans or choice.candidate is None or not choice.scores:
@@ -128,11 +142,14 @@ def _near_equals(segment: Segment, choice: Choice, scale: float, rules: Consiste
     return near
 
 
-def _options(
-    near: dict[Choice, float], renderings: dict[str, Renderings], forms: Callable[[str], Forms], usual: Address | None
-) -> list[Option]:
+def _less_address(near: Worths, forms: Callable[[str], Forms], usual: Address | None, weight: float) -> Worths:
     """Beside a text with the wrong address, one that shows none may only hide it, and so counts as half wrong."""
-    shown = [forms(choice.text) if usual and len(near) > 1 else () for choice in near]
-    wrong = [any(form != usual for form in own) for own in shown]
-    costs = [_ADDRESS_WEIGHT * (bad if own else any(wrong) / 2) for own, bad in zip(shown, wrong, strict=True)]
-    return [Option(worth - cost, renderings[one.text]) for (one, worth), cost in zip(near.items(), costs, strict=True)]
+    if usual is None or len(near) == 1:
+        return near
+    wrong = {one: any(form != usual for form in forms(one.text)) for one in near}
+    return {one: near[one] - weight * (wrong[one] if forms(one.text) else any(wrong.values()) / 2) for one in near}
+
+
+def _options(near: Worths, renderings: dict[str, Renderings]) -> list[Option]:
+    size = _size(next(iter(near)))  # a long text has more to lose for one term's sake
+    return [Option(size * worth, renderings[choice.text]) for choice, worth in near.items()]

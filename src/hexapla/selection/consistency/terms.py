@@ -7,48 +7,51 @@ import numpy as np
 
 from hexapla.core.arrays import Ints
 from hexapla.core.languages import LanguagePair
-from hexapla.selection.consistency.words import Vocabulary, as_tokens, is_same_word
+from hexapla.selection.consistency.words import Vocabulary, as_tokens, words_of
 from hexapla.text.tokens import Tokens
 
 Aligner = Callable[[Tokens, Tokens], Ints]  # for each target token, the source token that it translates, or -1
+Pair = tuple[str, str]  # a source and its translation
 Renderings = dict[int, int]  # for each term of a source, its variant in a translation; both are numbers of stems
 Lexicon = dict[int, dict[int, tuple[float, int]]]  # for each term and word, their link's strength and the variant
 
 _SHORTEST = 3  # letters
 _KNOWN_IN_ANY_CASE, _KNOWN_FOR_A_TERM = 1000, 50  # so a large memory is read, but little of it is aligned
-_LEAST_SHARE = 0.15  # of a word's occurrences that have to be linked to a term, for it to be a translation of it
+_LEAST_SHARE = 0.1  # of a word's occurrences that have to be linked to a term, for it to be a translation of it
+_SPECIFIC_SHARE = 0.5
 _MOST_WORDS = 16  # for one term
 
 
 class Terms:
-    """`renderings` has each segment's by text, and `known` has those of the known translations that matter."""
+    """`renderings` has each segment's by text, and `known` has those of the known pairs that matter."""
 
     def __init__(
         self,
         candidates: Sequence[tuple[str, Sequence[str]]],
-        known: Iterable[tuple[str, str]],
+        known: Iterable[Pair],
         language: LanguagePair | None,
         align: Aligner,
     ) -> None:
         self.source, self.target = map(Vocabulary, language or ("", ""))
+        self.specific: set[tuple[int, int]] = set()  # the terms and variants that leave no doubt of their link
         own = [self.source.numbers(source) for source, _ in candidates]
         wanted = {word for words in own for word in words if self.source.is_long(word, _SHORTEST)}
-        relevant = list(self._relevant(known, wanted))
-        counts = Counter(word for words in (*own, *(words for words, _ in relevant)) for word in set(words))
+        relevant = dict(self._relevant(known, wanted))
+        counts = Counter(word for words in (*own, *relevant.values()) for word in set(words))
         pairs = [(words, text) for words, (_, texts) in zip(own, candidates, strict=True) for text in texts]
-        found = iter(self._rendered([*pairs, *relevant], [word for word in wanted if counts[word] > 1], align))
+        pairs += [(words, text) for (_, text), words in relevant.items()]
+        found = iter(self._rendered(pairs, [word for word in wanted if counts[word] > 1], align))
         self.renderings = [{text: next(found) for text in texts} for _, texts in candidates]
-        self.known = list(found)
-        self.known_texts = [text for _, text in relevant]
+        self.known = dict(zip(relevant, found, strict=True))
 
-    def _relevant(self, known: Iterable[tuple[str, str]], wanted: set[int]) -> Iterable[tuple[list[int], str]]:
+    def _relevant(self, known: Iterable[Pair], wanted: set[int]) -> Iterable[tuple[Pair, list[int]]]:
         room = dict.fromkeys(wanted, _KNOWN_FOR_A_TERM)
         for at, (source, text) in enumerate(known):
             if source == text:  # left untranslated, or a name
                 continue
-            words = self.source.numbers(source)
+            words = list(map(self.source.number, words_of(source)))  # not `numbers`, which would keep them all
             if (shared := room.keys() & words) or at < _KNOWN_IN_ANY_CASE:
-                yield words, text
+                yield (source, text), words
             for word in shared:
                 room[word] -= 1
                 if not room[word]:
@@ -56,7 +59,9 @@ class Terms:
 
     def _rendered(self, pairs: Sequence[tuple[list[int], str]], terms: list[int], align: Aligner) -> list[Renderings]:
         sources, targets = [words for words, _ in pairs], [self.target.numbers(text) for _, text in pairs]
-        lexicon = self._lexicon(as_tokens(sources), as_tokens(targets), terms, align) if terms and any(targets) else {}
+        # The aligner expects words in the same order, which misleads it in "account settings": so also in reverse.
+        both = as_tokens([*sources, *(words[::-1] for words in sources)]), as_tokens(targets * 2)
+        lexicon = self._lexicon(*both, terms, align) if terms and any(targets) else {}
         return [_linked(source, target, lexicon) for source, target in zip(sources, targets, strict=True)]
 
     def _lexicon(self, sources: Tokens, targets: Tokens, terms: list[int], align: Aligner) -> Lexicon:
@@ -70,11 +75,13 @@ class Terms:
         order = np.argsort(-strengths, kind="stable")
         order = order[shares[order] >= _LEAST_SHARE]
         lexicon: Lexicon = defaultdict(dict)
-        for code, strength in zip(codes[order].tolist(), strengths[order].tolist(), strict=True):
+        for code, strength, share in zip(*(one[order].tolist() for one in (codes, strengths, shares)), strict=True):
             term, word = divmod(code, len(stems))
             if len(own := lexicon[term]) < _MOST_WORDS and self.target.is_long(word, _SHORTEST):
-                same = (variant for other, (_, variant) in own.items() if is_same_word(stems[other], stems[word]))
+                same = (variant for other, (_, variant) in own.items() if self.target.is_inflection(other, word))
                 own[word] = strength, next(same, word)
+                if share > _SPECIFIC_SHARE:
+                    self.specific.add((term, own[word][1]))
         return lexicon
 
 

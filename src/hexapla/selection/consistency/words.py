@@ -2,14 +2,14 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import regex
 import Stemmer
 from rapidfuzz.distance import Prefix
 
-from hexapla.core.arrays import Ints, bounds_of
+from hexapla.core.arrays import bounds_of
 from hexapla.core.languages import primary
 from hexapla.text.codes.accelerators import without_accelerator
 from hexapla.text.codes.patterns import without_codes
@@ -45,15 +45,20 @@ class Vocabulary:
     def __init__(self, language: str) -> None:
         try:
             self._stemmer = Stemmer.Stemmer(primary(language), 0).stemWord
+            self._ending = 1
         except KeyError:
             self._stemmer = lambda word: word[: 2 if "가" <= word < "힤" else _LONGEST_STEM]  # Korean adds particles
+            self._ending = 2
         self._numbers: dict[str, int] = {}
         self.stems: list[str] = []
         self.words: list[str] = []  # the first that had each stem
-        self.number = cache(self._number)
+        self.number, self._words_of = cache(self._number), cache(words_of)
 
     def numbers(self, text: str) -> list[int]:
-        return list(map(self.number, words_of(text)))
+        return list(map(self.number, self._words_of(text)))
+
+    def words_by_stem(self, text: str) -> dict[int, str]:
+        return {self.number(word): word for word in self._words_of(text)}
 
     def _number(self, word: str) -> int:
         stem = word if _HAS_PAIRED(word) else self._stemmer(word)
@@ -65,6 +70,17 @@ class Vocabulary:
             self.words.append(word)
         return self._numbers[stem]
 
+    def is_inflection(self, one: int, other: int) -> bool:
+        """Whether two stems differ only by what the stemmer may have left of an ending."""
+        first, second = self.stems[one], self.stems[other]
+        if _IS_DENSE(first):
+            return _is_same_word(first, second)
+        return Prefix.similarity(first, second) >= max(3, len(first) - self._ending, len(second) - self._ending)
+
+    def is_same_word(self, one: int, other: int) -> bool:
+        """Looser than `is_inflection`, for what is reported."""
+        return one == other or _is_same_word(self.stems[one], self.stems[other])
+
     def is_long(self, number: int, letters: int) -> bool:
         """Short words are mostly grammar. A character of a script without spaces counts double."""
         word = self.words[number]
@@ -75,11 +91,11 @@ def as_tokens(texts: Sequence[Sequence[int]]) -> Tokens:
     """For the aligner, which reads only keys and bounds."""
     bounds = bounds_of(map(len, texts))
     keys = np.fromiter((number for text in texts for number in text), np.uint64, bounds[-1])
-    nowhere: Ints = np.zeros(0, np.int64)
-    return Tokens(keys, nowhere.astype(np.int32), nowhere.astype(np.int32), bounds, nowhere.astype(np.uint32), nowhere)
+    return Tokens(keys, np.zeros(0, np.int32), np.zeros(0, np.int32), bounds, np.zeros(0, np.uint32), bounds[:0])
 
 
-def is_same_word(one: str, other: str) -> bool:
+@lru_cache(1 << 16)
+def _is_same_word(one: str, other: str) -> bool:
     """Whether two stems of one term's translations differ only by an ending, a vowel or being in a compound."""
     short, long = sorted((one, other), key=len)
     if _HAS_PAIRED(short):
