@@ -10,7 +10,7 @@ import yaml
 
 from hexapla.core.errors import InputError
 from hexapla.core.limits import NESTING
-from hexapla.localisation.resources.prose.spans import Edit, Span, Speller, language_tag
+from hexapla.localisation.resources.prose.spans import Edit, Speller, TextSpan, language_tag
 from hexapla.text.codes.masking import Content, plain
 
 _TEXTS = ("title", "description")
@@ -36,7 +36,7 @@ def front_matter(path: Path, text: str) -> tuple[int, list[Edit]]:
             raw = found[1][start:end].rstrip()
             if key in _TEXTS:
                 write = _quoted if raw.startswith(('"', "'")) else _plain
-                edits.append((at + start, at + start + len(raw), Span(raw, [value], write, f"The page's {key}")))
+                edits.append((at + start, at + start + len(raw), TextSpan(raw, [value], write, f"The page's {key}")))
             elif key in _LANGUAGES and value in raw:
                 start += at + raw.index(value)
                 edits.append((start, start + len(value), language_tag(value)))

@@ -12,13 +12,13 @@ from hexapla.localisation.resources.prose.html_tags import (
     ATTRIBUTES,
     TAG,
     TEMPLATE,
+    HtmlTag,
     InlineTags,
-    Tag,
     tag_of,
     template,
     writer,
 )
-from hexapla.localisation.resources.prose.spans import Edit, Span, SpannedFile, if_language
+from hexapla.localisation.resources.prose.spans import Edit, SpannedFile, TextSpan, if_language
 from hexapla.localisation.resources.saved import Saved, text_of
 from hexapla.text.codes.masking import Content
 
@@ -76,7 +76,7 @@ class HtmlReader:
         self._text = text
         self._open: list[tuple[str, bool]] = []  # each with `keeps` as it was before
         self._counts: dict[str, int] = defaultdict(int)
-        self._known: dict[str, Tag] = {}
+        self._known: dict[str, HtmlTag] = {}
 
     def read(self, view: str, offset: int = 0, *, pin_first: bool = False) -> list[Edit]:
         """`view` is the text from `offset` on, or as long as that. A pinned tag is part of no passage."""
@@ -115,7 +115,7 @@ class HtmlReader:
         """And no text before it. Such a comment or statement is layout, and no part of a sentence."""
         return self._view[end : end + 1] in "\n" and not self._parts
 
-    def _tag(self, tag: Tag, start: int, end: int, is_inline: bool) -> None:
+    def _tag(self, tag: HtmlTag, start: int, end: int, is_inline: bool) -> None:
         kept = self.keeps
         ends_kept = self._close(tag.name) if tag.is_end else self._begin(tag)
         if kept and self.keeps:
@@ -133,7 +133,7 @@ class HtmlReader:
             for first, last, piece in tag.edits:
                 self._edits.append((self._offset + start + first, self._offset + start + last, piece))
 
-    def _begin(self, tag: Tag) -> bool:
+    def _begin(self, tag: HtmlTag) -> bool:
         for name in _ENDS.get(tag.name, ()):
             if self._open and self._open[-1][0] == name:
                 self._close(name)
@@ -166,7 +166,7 @@ class HtmlReader:
             view = self._view[self._start : end]
             if inner := view.strip(_SPACES):
                 start = self._start + view.index(inner[0])
-                span = Span(self._raw(start, start + len(inner)), self._parts, writer())
+                span = TextSpan(self._raw(start, start + len(inner)), self._parts, writer())
                 self._edits.append((self._offset + start, self._offset + start + len(inner), span))
                 self._tags = InlineTags()
             self._parts = []

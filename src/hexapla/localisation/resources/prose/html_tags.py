@@ -17,8 +17,8 @@ from hexapla.localisation.resources.prose.spans import (
     Declaration,
     Edit,
     Piece,
-    Span,
     Speller,
+    TextSpan,
     Writer,
     cut,
     language_tag,
@@ -40,7 +40,7 @@ _SPECIAL = re.compile(r"""[&<>"'\xa0{](?:(?<!\{)|(?=[{%#]|\Z))""")
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\xa0": "&nbsp;", "{": "&#123;"}
 
 
-class Tag(NamedTuple):
+class HtmlTag(NamedTuple):
     name: str  # in lower case
     is_end: bool
     is_empty: bool
@@ -48,13 +48,13 @@ class Tag(NamedTuple):
     edits: list[Edit]  # counted from its start
 
 
-def tag_of(found: re.Match[str]) -> Tag:
+def tag_of(found: re.Match[str]) -> HtmlTag:
     """For a match that has the groups of `TAG`."""
     end, name, rest = found.group("end", "name", "attributes")
     name = name.lower()
     is_empty, translate = name in VOID or rest.endswith("/"), False if name in _KEPT else None
     if end or not (name == "html" or _HINT.search(rest.lower())):
-        return Tag(name, bool(end), is_empty, translate, [])
+        return HtmlTag(name, bool(end), is_empty, translate, [])
     start = len(name) + 1
     attributes = {one[1].lower(): one for one in _ATTRIBUTE.finditer(f"{'':{start}}{rest}")}
     values = {key: (one[2] or "").strip("\"'").lower() for key, one in attributes.items()}
@@ -65,7 +65,7 @@ def tag_of(found: re.Match[str]) -> Tag:
     edits = [] if translate is False else list(_edits(name, attributes, values))
     if name == "html" and "dir" not in values and translate is not False:
         edits.append((start, start, Declaration("", lambda pair: ' dir="rtl"' if _turns(pair) == "rtl" else "")))
-    return Tag(name, False, is_empty, translate, sorted(edits, key=lambda edit: edit[0]))
+    return HtmlTag(name, False, is_empty, translate, sorted(edits, key=lambda edit: edit[0]))
 
 
 def _edits(name: str, attributes: dict[str, re.Match[str]], values: dict[str, str]) -> Iterator[Edit]:
@@ -80,7 +80,10 @@ def _edits(name: str, attributes: dict[str, re.Match[str]], values: dict[str, st
         start, end = one.start(2) + len(quote), one.end(2) - len(quote)
         value = one.string[start:end]
         if key in texts:
-            yield *one.span(2), Span(one[2], _text_and_templates(value), writer(quote or '"'), f"The {key} of <{name}>")
+            yield (
+                *one.span(2),
+                TextSpan(one[2], _text_and_templates(value), writer(quote or '"'), f"The {key} of <{name}>"),
+            )
         elif key in ("lang", "xml:lang") or (key == "content" and about in ("content-language", "og:locale")):
             yield start, end, language_tag(value, "_" if about == "og:locale" else "-")
         elif key == "dir" and name in ("html", "body"):
@@ -127,7 +130,7 @@ class InlineTags:
     def __init__(self) -> None:
         self._open: dict[str, list[Code]] = defaultdict(list)
 
-    def add(self, parts: Content, raw: str, tag: Tag) -> None:
+    def add(self, parts: Content, raw: str, tag: HtmlTag) -> None:
         is_link = tag.name == "a"
         if not tag.is_end:
             pieces: list[Piece] = cut(raw, tag.edits) if tag.edits else [raw]

@@ -15,7 +15,7 @@ from hexapla.localisation.resources.prose.html import HtmlReader
 from hexapla.localisation.resources.prose.html_tags import TEMPLATE
 from hexapla.localisation.resources.prose.markdown_inline import MarkdownWriter, inline_parts, title_edits
 from hexapla.localisation.resources.prose.markdown_parser import parser
-from hexapla.localisation.resources.prose.spans import Edit, Span, SpannedFile
+from hexapla.localisation.resources.prose.spans import Edit, SpannedFile, TextSpan
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 # What starts a line of a paragraph and is no prose: a task's box, a definition's colon, an alert, a container, ...
@@ -73,7 +73,7 @@ class _Body:
             if text and start >= 0:
                 self._done = start + len(text)
                 writer = MarkdownWriter(None, not re.search('[|#"]', self._text[first:start]))
-                yield start, self._done, Span(text, inline_parts(text, self._env), writer)
+                yield start, self._done, TextSpan(text, inline_parts(text, self._env), writer)
 
     def _paragraph(self, text: str, first: int) -> Iterator[Edit]:
         """One passage, unless markers part it."""
@@ -90,7 +90,7 @@ class _Body:
             start, last = self._last(lines[0].strip(" \t"), first), lines[-1].strip(" \t")
             end = self._last(last, first + len(lines) - 1) + len(last)
             writer = MarkdownWriter(re.sub(r"[^>\t]", " ", self._text[self._starts[first] : start]), True)
-            yield start, end, Span(self._text[start:end], inline_parts(text, self._env), writer)
+            yield start, end, TextSpan(self._text[start:end], inline_parts(text, self._env), writer)
 
     def _last(self, text: str, line: int) -> int:
         return self._text.rfind(text, self._starts[line], self._starts[line + 1])

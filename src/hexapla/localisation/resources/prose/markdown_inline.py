@@ -11,7 +11,7 @@ from markdown_it.utils import EnvType
 from hexapla.localisation.resources.prose.content import Role, code_of, codes_in, collapsed
 from hexapla.localisation.resources.prose.html_tags import TAG, InlineTags, tag_of, template
 from hexapla.localisation.resources.prose.markdown_parser import parser
-from hexapla.localisation.resources.prose.spans import Edit, Span, Speller, cut
+from hexapla.localisation.resources.prose.spans import Edit, Speller, TextSpan, cut
 from hexapla.text.codes.masking import Code, Content, plain
 from hexapla.text.codes.patterns import URL
 
@@ -87,7 +87,7 @@ def _link(token: Token, title: str) -> tuple[Code, Code]:
 
 def _image(token: Token) -> Code:
     tail = _tail(token.content, token.meta["raw"][2 + len(token.content) :])
-    alt = Span(token.content, list(_texts(token.children or ())), MarkdownWriter(), "The alt text of an image")
+    alt = TextSpan(token.content, list(_texts(token.children or ())), MarkdownWriter(), "The alt text of an image")
     title = str(token.attrs.get("title", "")) if tail[1] == "(" else ""
     pieces = ["![", alt, *cut(tail, title_edits(tail[:-1], title))]
     return code_of("".join([piece for piece in pieces if isinstance(piece, str)]), pieces)
@@ -106,7 +106,7 @@ def _tail(label: str, tail: str) -> str:
 def title_edits(text: str, title: str) -> list[Edit]:
     """For a text that ends in this title, quoted."""
     found = _TITLE.search(text) if title else None
-    return [(*found.span(), Span(found[0], [title], _write_title, "The title of a link"))] if found else []
+    return [(*found.span(), TextSpan(found[0], [title], _write_title, "The title of a link"))] if found else []
 
 
 def _write_title(content: Content, _: Speller) -> str:

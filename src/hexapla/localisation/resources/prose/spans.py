@@ -25,7 +25,7 @@ Speller = Callable[[Code], str]
 Writer = Callable[[Content, Speller], str]  # escapes a translation; equal writers mean equal places
 
 
-class Span:
+class TextSpan:
     """Its codes hold pieces in turn, as an image does its alt text. Without text of its own, it is no passage."""
 
     __slots__ = ("content", "holders", "notes", "number", "raw", "write")
@@ -43,7 +43,7 @@ class Declaration(NamedTuple):
     updated: Callable[[LanguagePair], str]
 
 
-Piece = str | Span | Declaration
+Piece = str | TextSpan | Declaration
 Edit = tuple[int, int, Piece]
 
 
@@ -83,7 +83,7 @@ class SpannedFile(ProseFile):
         self._passages: list[Passage] = []
         line = 1
         for piece in self._pieces:
-            if isinstance(piece, Span):
+            if isinstance(piece, TextSpan):
                 self._list(piece, f"line {line}")
             line += (piece if isinstance(piece, str) else piece.raw).count("\n")
 
@@ -103,7 +103,7 @@ class SpannedFile(ProseFile):
     def render(self, translations: Mapping[int, Content], pair: LanguagePair) -> bytes:
         return self._saved.encoded(_Rendering(translations, pair).text(self._pieces))
 
-    def _list(self, span: Span, place: str) -> None:
+    def _list(self, span: TextSpan, place: str) -> None:
         holders = span.holders
         if has_text(span.content):
             span.number = len(self._passages)
@@ -111,7 +111,7 @@ class SpannedFile(ProseFile):
             holders = sorted(holders, key=lambda code: code.key)  # an order that stays when a translation moves them
         for code in holders:
             for piece in code.native.held:
-                if isinstance(piece, Span):
+                if isinstance(piece, TextSpan):
                     self._list(piece, place)
 
 
@@ -122,7 +122,7 @@ class _Rendering(NamedTuple):
     def text(self, pieces: Sequence[Piece]) -> str:
         return "".join([piece if isinstance(piece, str) else self._piece(piece) for piece in pieces])
 
-    def _piece(self, piece: Span | Declaration) -> str:
+    def _piece(self, piece: TextSpan | Declaration) -> str:
         if isinstance(piece, Declaration):
             return piece.updated(self.pair)
         content = as_markup_and_text(self.translations.get(piece.number, piece.content), piece.content)
@@ -141,11 +141,11 @@ class _Rendering(NamedTuple):
                 return raw_of(held)
             return self.text(twins.get(code, code).native.held)
 
-        kept = _patched(origin, spell) if isinstance(origin, Span) and origin.write == piece.write else None
+        kept = _patched(origin, spell) if isinstance(origin, TextSpan) and origin.write == piece.write else None
         return piece.write(collapsed(content), spell) if kept is None else kept
 
 
-def _patched(span: Span, spell: Speller) -> str | None:
+def _patched(span: TextSpan, spell: Speller) -> str | None:
     """As it is spelt, but for the texts inside its codes. None where such a code is spelt over several lines."""
     parts, done, at = [], 0, 0
     for code in codes_in(span.content):
