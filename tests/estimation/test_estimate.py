@@ -142,3 +142,9 @@ def test_a_blank_is_no_second_opinion():
 @pytest.mark.parametrize("others", [(), OTHERS])
 def test_a_judges_major_error_puts_a_floor_under_the_risk(others):
     assert checked(RIGHT, others, errors=(ErrorSpan("own", 0, 0, "major", "j"),)).risk == 0.5
+
+
+def test_a_repair_is_no_second_opinion():
+    wrong = RIGHT.replace("Frühstück", "Schlafengehen")
+    repaired = Segment(SOURCE, (wrong, *OTHERS, wrong + " "), ("own", *"abc", "repair"))
+    assert next(check([repaired], "own"))[-3:] == checked(wrong)[-3:]

@@ -151,8 +151,8 @@ def test_anything_else_is_a_failure_and_never_a_clean_verdict(reply):
             'critical | mistranslation | "Ufer"\nminor | grammar | "seine"',
             (-25, [("Ufer", "major"), ("seine", "minor")]),
         ),
-        ('major | accuracy/omission | "sharply"', (-5, [])),
-        ('major | accuracy/omission | "stark"', (-5, [])),
+        ('major | accuracy/omission | "sharply"', (-5, [("", "major")])),
+        ('major | accuracy/omission | "stark"', (-5, [("", "major")])),
         ("minor | style | reads stiffly", (-1, [])),
         ('Major: none\nMinor: Nothing agrees with "erhöhen"', (-1, [("erhöhen", "minor")])),
         ('Major: "Ufer"\nMinor:\n\nOverall, a weak translation.', (-5, [("Ufer", "major")])),
@@ -239,7 +239,7 @@ def test_no_reply_breaks_the_parser_or_the_scale(reply):
     assert isinstance(verdict, EngineError | JudgeVerdict)
     if isinstance(verdict, JudgeVerdict):
         assert -25 <= verdict.score <= 0
-        assert all(0 <= start < end <= len(CASE.text) for start, end, _ in verdict.marks)
+        assert all(0 <= start <= end <= len(CASE.text) for start, end, _ in verdict.marks)
         assert verdict.score or "no" in reply.lower() or "0" in reply or "[" in reply
 
 

@@ -13,6 +13,7 @@ from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair
 
 Markup = Literal["text", "xml", "html"]
+REPAIR = "repair"  # in place of an engine's name: a last candidate, by a model that has read the others
 
 
 @checked_fields

@@ -6,8 +6,6 @@ from msgspec import Meta
 
 from hexapla.engines.openai import OpenAI
 
-REPAIR = "repair"  # in place of an engine's name
-
 
 class Repairer(OpenAI, kw_only=True):
     above_risk: Annotated[float, Meta(ge=0, le=1)] = 0.5  # a choice with no flag is repaired above this risk

@@ -41,7 +41,9 @@ def verdict_of(annotations: Sequence[Annotation], candidate: JudgeInput) -> Judg
         if not (place and _is_kept_code(candidate.text[slice(*place)], candidate.source)):
             errors[severity, place or one.quotes or number] = severity, place  # a summary may repeat an error
     penalty = sum(PENALTIES[severity] for severity, _ in errors.values())
-    marks = {Mark(*place, "minor" if severity == "minor" else "major") for severity, place in errors.values() if place}
+    # A major error with no place, such as an omission, still has to raise the risk.
+    placed = ((severity, place or (0, 0)) for severity, place in errors.values() if place or severity != "minor")
+    marks = {Mark(*place, "minor" if severity == "minor" else "major") for severity, place in placed}
     return JudgeVerdict(float(-min(penalty, MOST_PENALTY)), tuple(sorted(marks)))
 
 

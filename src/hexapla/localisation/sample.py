@@ -22,6 +22,7 @@ from hexapla.formats.corpus import references_among
 from hexapla.formats.lines import LineFile, check_counts
 from hexapla.formats.tables import is_table
 from hexapla.localisation.document import Document, Unit
+from hexapla.localisation.hints import with_hints
 from hexapla.localisation.icu import is_icu
 from hexapla.localisation.registry import is_bilingual, open_document, open_memory
 from hexapla.pipeline.config import Config
@@ -186,4 +187,5 @@ def segments_of(unit: Unit, targets: Sequence[Content]) -> Iterator[Segment]:
         references = (source.tag_translation(targets[at]),) if targets else ()
         usable = source.has_words and {"", source.text}.isdisjoint(references) and not is_icu(content)
         if usable and max(map(len, (source.text, *references))) <= SEGMENT_CHARACTERS:
-            yield Segment(source.text, references=references, context=unit.context, markup=source.markup)
+            context = with_hints(unit.context, unit, source)  # so that `translate` finds these answers in the cache
+            yield Segment(source.text, references=references, context=context, markup=source.markup)

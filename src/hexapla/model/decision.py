@@ -9,7 +9,7 @@ from itertools import chain
 
 from hexapla.core.limits import check_segment
 from hexapla.core.parallel import chunks, map_in_order
-from hexapla.core.segment import Choice, Segment
+from hexapla.core.segment import REPAIR, Choice, Segment
 from hexapla.estimation.estimator import estimate
 from hexapla.guards.checks import Check, Guard
 from hexapla.model.model import Model
@@ -92,6 +92,8 @@ def estimated(
 
 def _with_text(segment: Segment, choice: Choice) -> Segment:
     """A fused text takes the place of the candidate that it was made from. Any other new text comes first."""
+    if segment.engines[-1:] == (REPAIR,) and choice.engine != REPAIR:  # which is no second opinion
+        segment = segment.only([name for name in segment.engines[:-1] if name])
     if choice.candidate is None:
         return Segment(segment.source, (choice.text, *segment.texts), (None, *segment.engines))
     if segment.texts[choice.place] == choice.text:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hexapla.core.arguments import checked
 from hexapla.core.languages import LanguagePair, as_pair, parse_pair
 from hexapla.core.parallel import run_blocking
+from hexapla.core.segment import REPAIR
 from hexapla.engines.engine import PROBE, Engine, Job
-from hexapla.engines.repairer import REPAIR
 from hexapla.engines.service import EngineError
 from hexapla.judges.judge import Judge, JudgeVerdict, label_of
 from hexapla.pipeline.calls import call_once, explained, redacted

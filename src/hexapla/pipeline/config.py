@@ -27,10 +27,11 @@ from hexapla.core.languages import (
     same_variant,
     script_of,
 )
+from hexapla.core.segment import REPAIR
 from hexapla.engines.engine import Engine, Job
 from hexapla.engines.openai import OpenAI
 from hexapla.engines.registry import engine_type
-from hexapla.engines.repairer import REPAIR, Repairer
+from hexapla.engines.repairer import Repairer
 from hexapla.engines.service import Count, Price, Seconds, Service
 from hexapla.engines.web import check_variable_name
 from hexapla.formats.lines import read_text

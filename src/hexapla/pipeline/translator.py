@@ -17,9 +17,8 @@ from hexapla.core.errors import InputError
 from hexapla.core.languages import LanguagePair, parse_pair
 from hexapla.core.limits import SEGMENT_CHARACTERS
 from hexapla.core.parallel import CHUNK_CHARACTERS, CORES, run_blocking
-from hexapla.core.segment import Choice, Segment
+from hexapla.core.segment import REPAIR, Choice, Segment
 from hexapla.engines.engine import Formality, Job
-from hexapla.engines.repairer import REPAIR
 from hexapla.engines.service import EngineError
 from hexapla.judges.judge import label_of
 from hexapla.model.decision import choose_all

@@ -46,7 +46,7 @@ def gathered(argument: str, build: Callable[..., object], *options: Decorator) -
 
 encoding = named("--encoding", default="utf-8", help="The encoding of text files that have no byte-order mark.")
 engines = names("--engines", help="Use only these engines, or these columns of a table.")
-fuse = flag("--fuse", help="Splice spans of several candidates together, where that looks better.")
+fuse = flag("--fuse", help="Take each sentence of a paragraph from the candidate that did it best.")
 prefer = click.option(
     "--prefer", metavar="ENGINE", help="Keep to this engine, unless the evidence against it is strong."
 )

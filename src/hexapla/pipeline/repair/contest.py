@@ -6,8 +6,7 @@ from dataclasses import replace as replace_options
 import numpy as np
 from msgspec.structs import replace
 
-from hexapla.core.segment import Choice, Segment
-from hexapla.engines.repairer import REPAIR
+from hexapla.core.segment import REPAIR, Choice, Segment
 from hexapla.model.decision import choose, estimated
 from hexapla.model.model import Model
 from hexapla.pipeline.options import Options, Result

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexapla.core.segment import Choice, Segment
+from hexapla.core.segment import REPAIR, Choice, Segment
 from hexapla.engines.brief import Brief, between_tags
 from hexapla.engines.engine import Job
-from hexapla.engines.repairer import REPAIR, Repairer
+from hexapla.engines.repairer import Repairer
 from hexapla.guards.glossary import Glossary
 from hexapla.model.decision import estimated
 from hexapla.model.model import Model

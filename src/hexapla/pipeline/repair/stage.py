@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from hexapla.core.languages import LanguagePair
-from hexapla.core.segment import Choice, Segment
+from hexapla.core.segment import REPAIR, Choice, Segment
 from hexapla.engines.engine import Job
-from hexapla.engines.repairer import REPAIR, Repairer
+from hexapla.engines.repairer import Repairer
 from hexapla.engines.service import EngineError
 from hexapla.model.decision import choose_all
 from hexapla.model.model import Model
