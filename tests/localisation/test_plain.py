@@ -75,7 +75,7 @@ def test_text_can_become_a_table_and_a_table_text(tmp_path):
         ("a.txt", "one", "no/b.txt", "does not exist"),
         ("a.po", 'msgid "a"\nmsgstr ""', "b.xlsx", "end the name in .po"),
         ("a.toml", 'key = "one"', "b.toml", "export the text"),
-        *((name, "one", "b.txt", "export the text") for name in ("a.rst", "a.SBV", "a.ass", "a.rst", "a.tex", "a.ass")),
+        *((name, "one", "b.txt", "export the text") for name in ("a.mdx", "a.SBV", "a.rst", "a.tex", "a.ass")),
         ("a.csv", 'source\n"a\nb"', "b.txt", "line break"),
         ("a.csv", "source,max length\na,short", "b.csv", "line 2: the length limit"),
     ],
