@@ -1,3 +1,3 @@
 """The release. Asking the package's metadata for it would slow every command."""
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hexapla.core.languages import LanguagePair
-from hexapla.core.segment import Choice, Segment
+from hexapla.core.segment import REPAIR, Choice, Segment
 from hexapla.guards.checks import Check, flags_of
 from hexapla.selection.consistency.report import Inconsistency, mixed_address, mixed_terms
 from hexapla.selection.consistency.search import KNOWN_WEIGHT, Option, most_consistent
@@ -138,7 +138,7 @@ def _near_equals(segment: Segment, choice: Choice, scale: float, rules: Consiste
     if any(worth > -_REACH and text != choice.text for text, worth in zip(segment.texts, worths, strict=True)):
         [ranking] = rankings([segment], np.array(choice.scores), rules.engines, rules.check)
         close = takewhile(lambda one: worths[one.place] > -_REACH and not one.flags, ranking)
-        near |= {one: min(worths[one.place], 0.0) for one in close if one.text != choice.text}
+        near |= {one: min(worths[one.place], 0.0) for one in close if one.text != choice.text and one.engine != REPAIR}
     return near
 
 
