@@ -27,6 +27,7 @@ def outputs_of(known, unseen, language):
         yield f"the {count} best engines only", texts(fewer, hexapla.train(few, language))
     for calls in (3, 1):
         yield f"`--budget {calls}`", texts(unseen, model, budget=calls)
+    yield "no model, `--prefer` the best", texts(unseen, prefer=model.engines[0], language=language)
     yield "no model", texts(unseen)
     yield "plain chrF consensus", [s.texts[at] for s, at in zip(unseen, mbr_choices(unseen), strict=True)]
 
@@ -47,17 +48,20 @@ def metric_gains(corpus):
     return {name: own - found["best"] for name, own in found.items() if name != "best"}
 
 
-def human_gain(corpus):
-    """In standard deviations of a rating. Equal texts share their ratings."""
+def human_gains(corpus):
+    """Trained and untrained, in standard deviations of a rating. Equal texts share their ratings."""
     known, unseen = (hexapla.read_corpus([corpus / half]) for half in ("train", "test"))
     best = max(known[0].engines, key=lambda name: mean(j.value for s in known for j in s.judgments if j.engine == name))
 
     def rated(segment, text):
         return mean(j.value for j in segment.judgments if segment.text_of(j.engine).strip() == text.strip())
 
-    choices = hexapla.combine([s._replace(judgments=()) for s in unseen], hexapla.train(known, corpus.suffix[1:]))
-    gain = mean(rated(s, choice.text) - rated(s, s.text_of(best)) for s, choice in zip(unseen, choices, strict=True))
-    return gain / pstdev(judgment.value for segment in unseen for judgment in segment.judgments)
+    def gain(model):
+        pairs = zip(unseen, hexapla.combine(unseen, model), strict=True)
+        points = mean(rated(segment, choice.text) - rated(segment, segment.text_of(best)) for segment, choice in pairs)
+        return points / pstdev(judgment.value for segment in unseen for judgment in segment.judgments)
+
+    return gain(hexapla.train(known, corpus.suffix[1:])), gain(None)
 
 
 def signed(values):
@@ -71,6 +75,11 @@ if __name__ == "__main__":
         ["setting", "chrF", "BLEU", "TER", "Meteor", "plain chrF", "plain BLEU", "worst"],
         [[name, *signed([*own.mean(0), own[:, :2].min()])] for name, own in by_setting.items()],
     )
-    print_table(["corpus", "chrF", "BLEU"], [[name, *signed(own["default"][:2])] for name, own in gains.items()])
-    human = {corpus.name: human_gain(corpus) for corpus in corpora(data_folder(), human=True)}
-    print_table([*human, "mean"], [[f"{gain:+.3f}" for gain in (*human.values(), mean(human.values()))]])
+    print_table(
+        ["corpus", "chrF", "BLEU", "fused chrF", "fused BLEU"],
+        [[name, *signed([*own["default"][:2], *own["`--fuse`"][:2]])] for name, own in gains.items()],
+    )
+    if human := {corpus.name: human_gains(corpus) for corpus in corpora(data_folder(), human=True)}:
+        human["mean"] = np.mean(list(human.values()), 0)
+        rows = [[name, *(f"{gain:+.3f}" for gain in own)] for name, own in human.items()]
+        print_table(["sd of a rating", "trained on ratings", "no model"], rows)
