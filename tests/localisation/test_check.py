@@ -71,7 +71,11 @@ def message(target):
         ("a.po", po('#, c-format\nmsgid "Open it"\nmsgstr "Abre %s"'), [("placeholder",)]),
         ("a.po", plural("una puerta", "%d puertas"), [(), ()]),
         ("a.po", plural("%d puerta", "puertas", one="One door"), [(), ("tag",)]),
-        ("a.po", plural("", "%d puertas"), [()]),
+        ("a.po", plural("", "%d puertas"), [("empty",), ()]),
+        ("a.po", plural("%d puerta", ""), [(), ("empty",)]),
+        ("a.po", plural("%d puerta", "%s puertas"), [(), ("tag",)]),
+        ("a.po", po('#, c-format\nmsgid "Copy %s to %d"\nmsgstr "Copiar %d a %s"'), [("placeholder",)]),
+        ("a.po", po('#, python-format\nmsgid "Copy %(a)s to %(b)d"\nmsgstr "En %(b)d copiar %(a)s"'), [()]),
         ("a.po", message("Tienes {n, plural, =1 {una puerta} other {{n} puertas}}."), [(), ()]),
         ("a.po", message("Puertas: {n}"), [()]),
         ("a.po", message("Tienes {n, plural, one {# puerta} other {# puertas}."), [("broken-codes",)]),
@@ -79,7 +83,7 @@ def message(target):
         ("a.xlf", unit("Open it", 'Abre <x id="9"/>eso'), [("tag",)]),
         ("a.xlf", unit("Open it", 'Abre <mrk mtype="x-comment">eso</mrk>'), [()]),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_codes_are_masked_alike_in_source_and_translation(tmp_path, name, content, flags):
     report, _ = checked(tmp_path / name, content)

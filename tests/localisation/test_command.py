@@ -72,6 +72,12 @@ def test_what_needs_live_engines_asks_for_the_configuration(folder, command, wor
         run(f"{command} {words}")
 
 
+def test_a_preferred_engine_that_may_not_be_asked_is_refused(folder):
+    with pytest.raises(InputError, match="--prefer paid is not among --engines free"):
+        run("translate a.txt --lang en-es -o out --prefer paid --engines free")
+    assert asked(folder, "free") == []
+
+
 def test_the_cap_stops_cleanly_and_a_rerun_pays_only_for_the_rest(folder):
     command = "translate a.txt --lang en-es --engines paid -o b.txt --max-cost 1"
     assert run(command).exit_code == 1

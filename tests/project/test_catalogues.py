@@ -155,3 +155,15 @@ def test_xliff_shows_a_changed_source_with_no_lock_and_a_lost_code(tmp_path):
     )
     [german] = repo.check().languages
     assert [(note.kind, note.key) for note in german.notes] == [("stale", "a/a"), ("broken", "a/b")]
+
+
+def test_the_check_finds_swapped_arguments_and_a_blank_plural_form(tmp_path):
+    repo = Repository(tmp_path, [("a.pot", "{lang}.po")], ["de"])
+    header = 'msgid ""\nmsgstr "Plural-Forms: nplurals=2; plural=n != 1;\\n"\n\n'
+    entries = (
+        '#, c-format\nmsgid "Copy %s to %d"\nmsgstr "{}"\n\n'
+        '#, c-format\nmsgid "%d dog"\nmsgid_plural "%d dogs"\nmsgstr[0] "{}"\nmsgstr[1] ""\n'
+    )
+    repo["a.pot"], repo["de.po"] = header + entries.format("", ""), header + entries.format("%d nach %s", "%d Hund")
+    found = [(note.kind, note.source) for note in repo.check().languages[0].notes]
+    assert found == [("broken", "Copy %s to %d"), ("missing", "%d dog")]

@@ -104,7 +104,7 @@ def test_a_format_follows_its_source_and_keeps_peoples_edits(tmp_path, suffix):
     assert not repo.check().passes
     report = repo.sync(lambda text: f"Neu {text}")
     assert repo.asked == [(tag, text) for tag in ("de", "pl") for text in ("Do not delete the file.", "Welcome.")]
-    assert [(note.earlier_text, note.text) for note in notes(report, "replaced")] == [
+    assert [(note.earlier_text, note.text) for note in notes(report, "replaced") if note.key] == [
         ("Weg damit.", "Neu Do not delete the file.")
     ]
     now = text_of(german)

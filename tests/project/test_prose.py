@@ -77,3 +77,62 @@ def test_a_passage_that_failed_is_asked_for_again(repo):
     repo.sync(marked)
     assert repo.asked == [("de", "Delete the file.")] and "De Open" in repo["a.de.md"]
     repo.assert_settled()
+
+
+CUES = "1\n00:00:01,000 --> 00:00:02,000\nOpen the file.\n\n2\n00:00:03,000 --> 00:00:04,000\nDelete the file.\n"
+PAGE = '<html lang="en"><p>Open the file.</p><pre>code</pre><p>Delete the file.</p></html>\n'
+OUTSIDE = [("md", SOURCE, "code", "Kode"), ("html", PAGE, "code", "Kode"), ("srt", CUES, "02,000", "02,750")]
+
+
+@pytest.mark.parametrize("synced_since", [False, True])
+@pytest.mark.parametrize(("suffix", "source", "old", "new"), OUTSIDE, ids=["md", "html", "srt"])
+def test_edits_outside_passages_stay_or_are_saved(tmp_path, suffix, source, old, new, synced_since):
+    name, own = f"a.{suffix}", f"a.de.{suffix}"
+    repo = Repository(tmp_path, [(name, f"a.{{lang}}.{suffix}")], ["de"])
+    repo[name] = source
+    repo.sync(answer)
+    repo.edit(own, old, new)
+    if synced_since:
+        repo.sync(answer)
+    expected = repo[own].replace("Delete", "Keep")
+    repo.edit(name, "Delete", "Keep")
+    assert not notes(repo.sync(answer), "replaced") and repo[own] == expected
+    repo.assert_settled()
+
+    repo.edit(name, old, old[:-1] + "1")
+    [note] = notes(repo.sync(answer), "replaced")
+    assert repo[note.detail.split()[-1]] == expected and repo[own] == expected.replace(new, old[:-1] + "1")
+    repo.assert_settled()
+
+
+def test_edits_to_passages_alone_need_no_saved_copy(repo):
+    repo.sync(answer)
+    repo.edit("a.de.md", "De Open the file.", "Öffne die\nDatei.")
+    repo.edit("a.md", "```\ncode", "New one.\n\n```\nother()")
+    assert not notes(repo.sync(answer), "replaced") and "Öffne die\nDatei." in repo["a.de.md"]
+
+
+def test_edits_outside_passages_and_old_passages_outlast_an_outage(repo):
+    repo["a.de.md"] = GERMAN.replace("code", "Kode")
+    repo.sync(answer)
+    repo.edit("a.md", "Delete the", "Keep the")
+    assert not repo.sync(raising(EngineError("down"))).translated and not repo.check().passes
+    assert repo["a.de.md"] == GERMAN.replace("code", "Kode")
+    repo.sync(answer)
+    assert repo["a.de.md"] == GERMAN.replace("code", "Kode").replace("Lösche die Datei", "De Keep the file")
+    repo.assert_settled()
+
+
+def test_an_alt_text_keeps_its_translation_in_a_persons_layout(repo):
+    repo["a.md"] = "Look ![A cat](c.png) here.\n\n```\ncode\n```\n"
+    repo.sync(answer)
+    repo.edit("a.de.md", "code", "Kode")
+    repo.edit("a.md", "Look", "See")
+    repo.sync(answer)
+    assert repo["a.de.md"] == "De See ![De A cat](c.png) here.\n\n```\nKode\n```\n"
+
+
+def test_a_document_that_is_adopted_with_passages_missing_is_named(repo, caplog):
+    repo["a.de.md"] = "# Titel\n\nÖffnen.\n"
+    repo.sync(answer)
+    assert "has 2 passages, and its source 4" in caplog.text

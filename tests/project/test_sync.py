@@ -231,3 +231,34 @@ def test_any_history_of_changes_gives_the_right_texts_for_the_fewest_calls(tmp_p
         right[text] = text.upper()
         repo[f"de/{name}.json"] = repo[f"de/{name}.json"] | {key: right[text]}
         assert repo.check().passes
+
+
+@pytest.fixture
+def adopted(tmp_path):
+    repo = Repository(tmp_path, targets=["de"])
+    repo["en.json"], repo["de.json"] = {"a": "Delete it"}, {"a": "Löschen"}
+    repo.sync()
+    return repo
+
+
+def test_a_key_renamed_in_both_files_does_not_hide_a_changed_source(adopted):
+    adopted["en.json"], adopted["de.json"] = {"b": "Do not delete it"}, {"b": "Löschen"}
+    assert adopted.check().languages[0].stale == 1
+    [note] = notes(adopted.sync(), "replaced")
+    assert (note.earlier_text, adopted["de.json"]) == ("Löschen", {"b": "~Do not delete it"})
+    adopted.assert_settled()
+
+
+def test_a_renamed_key_that_an_extractor_filled_with_its_source_gets_its_translation(adopted):
+    adopted["en.json"], adopted["de.json"] = {"b": "Delete it"}, {"a": "Löschen", "b": "Delete it"}
+    adopted.sync()
+    assert (adopted.asked, adopted["de.json"]) == ([], {"b": "Löschen"})
+    adopted.assert_settled()
+
+
+@pytest.mark.parametrize(("source", "own"), [("More", {"x": "Meins"}), ({"x": "More"}, "Meins")])
+def test_a_persons_text_of_another_shape_is_saved_before_it_gives_way(adopted, source, own):
+    adopted["en.json"], adopted["de.json"] = {"a": "Delete it", "b": source}, {"a": "Löschen", "b": own}
+    [note] = notes(adopted.sync(), "replaced")
+    assert adopted[note.detail.split()[-1]] == {"a": "Löschen", "b": own}
+    adopted.assert_settled()

@@ -74,7 +74,7 @@ class Repository:
         """By key, as the lock has them."""
         rows = (line.split("\t") for line in self["hexapla.lock"].split("\n") if "\t" in line)
         marks = ((json.loads(row[1]), mark) for row in rows if len(row) < 6 for mark in row[3].split())
-        return {key: mark.split(":")[1] for key, mark in marks if mark.startswith(f"{language}:")}
+        return {key: mark.split(":")[1] for key, mark in marks if mark.startswith(f"{language}:") and key != "layout"}
 
     def assert_settled(self):
         """Also as a fresh clone would find, which has no data folder."""

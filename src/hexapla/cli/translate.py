@@ -15,6 +15,7 @@ from hexapla.cli import options
 from hexapla.cli.options import live
 from hexapla.cli.options.paths import Output, protected_config
 from hexapla.core.console import aligned, log
+from hexapla.core.errors import InputError
 
 if TYPE_CHECKING:
     from hexapla.engines.engine import Formality
@@ -85,6 +86,8 @@ def translate(
     SRT, WebVTT or DOCX; a table or plain text. - reads a pipe. Existing translations and locked units stay as they
     are; `sync` also follows changes to their sources. The exit status is 1 if a unit is left untranslated.
     """
+    if prefer and engines and prefer not in engines:
+        raise InputError(f"--prefer {prefer} is not among --engines {','.join(engines)}; add it, or prefer one of them")
     settings = protected_config(hexapla.load_config(config), config)
     trained = hexapla.load_model(model) if model else None
     language = lang or (trained.language if trained else None)

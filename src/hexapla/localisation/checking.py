@@ -137,7 +137,8 @@ class FileCheck:
 
 def _as_choice(segment: Segment, paired: Paired, options: Options) -> Choice:
     found = lenient_check(paired.sentence, options.check)(segment, paired.text)
-    flags = (*dict.fromkeys((*found, *paired.flags)),)
+    unseen = (flag for flag in paired.flags if flag != "placeholder" or "tag" not in found)  # one fault, one flag
+    flags = (*dict.fromkeys((*found, *unseen)),)
     return Choice(paired.text, EXISTING, len(segment.texts), segment.engines, flags=flags)
 
 

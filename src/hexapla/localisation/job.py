@@ -12,7 +12,7 @@ from hexapla.core.languages import LanguagePair, as_pair
 from hexapla.core.segment import Segment
 from hexapla.formats.output import check_outputs
 from hexapla.localisation.filling import FilePlan, FileReport, fill_units
-from hexapla.localisation.known import KnownTranslations, pairs_in
+from hexapla.localisation.memory import TranslationMemory, pairs_in
 from hexapla.localisation.planning import Outline
 from hexapla.localisation.registry import is_bilingual, open_document
 from hexapla.pipeline.options import DEFAULTS, Options
@@ -40,7 +40,7 @@ class FileJob:
         self._stamp = stamp_of(self._output)
         self._document = open_document(path, encoding, self._output)
         self.pair = self._document.language(as_pair(language))
-        memory = KnownTranslations(memory_paths, self.pair, encoding)
+        memory = TranslationMemory(memory_paths, self.pair, encoding)
         outline = Outline(self._document.units(self.pair), path.name, context)
         self._plan = FilePlan(outline, self.pair, memory)
         self._known = chain(pairs_in(outline.units), memory.pairs())

@@ -1,8 +1,9 @@
 """Translation memories: exact matches, which of them need a review, and the pairs for fuzzy matches."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,22 +31,38 @@ class _Entry(NamedTuple):
 
 
 class TranslationMemory:
-    """The same text wins over one with other codes, then the same context, and then the last one read."""
+    """The same text wins over one with other codes, then the same context, and then the last one read.
+
+    An entry is indexed only when a source with its text is looked up, since a run may want five of a million.
+    """
 
     def __init__(self, paths: Iterable[Path], pair: LanguagePair, encoding: str = "utf-8") -> None:
         self._entries: dict[tuple[object, ...], _Entry] = {}
+        self._added: list[_Entry] = []
+        self._unindexed: dict[object, list[_Entry]] = defaultdict(list)  # by text, and by masked text
         self.fuzzy = FuzzyIndex()
         for path in paths:
             document, unit = open_memory(path, encoding), None
             for unit in document.approved(document.language(pair)):
-                for at in range(len(unit.sources)):
-                    self._add(_Entry(unit, at))
+                self.add(unit)
             if unit is None:
                 log.warning(f"{path}: holds no approved translation for {pair}, so it can give no match.")
 
+    def add(self, unit: Unit) -> None:
+        """One with a target for each source."""
+        for at, source in enumerate(unit.sources):
+            self._added.append(entry := _Entry(unit, at))
+            self.fuzzy.add(source, unit.targets[at], unit.format.syntax)
+            for group in _groups(source):
+                self._unindexed[group].append(entry)
+
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        """Its sources and their translations."""
+        return ((plain(unit.sources[at]), plain(unit.targets[at])) for unit, at, _ in self._added)
+
     def matches(self, unit: Unit) -> list[MemoryMatch | None]:
         """One for each source of a unit, where codes and length limit allow."""
-        found = [next(self._matches(unit, at), None) if self._entries else None for at in range(len(unit.sources))]
+        found = [next(self._matches(unit, at), None) if self._added else None for at in range(len(unit.sources))]
         fits = any(found) and unit.fits([plain(match.content) if match else "" for match in found])
         return found if fits else [None] * len(found)
 
@@ -53,14 +70,19 @@ class TranslationMemory:
         """A pair that is never an exact match, such as a person's translation of a source that has changed since."""
         self.fuzzy.add(_as_content(source), _as_content(target), syntax)
 
-    def _add(self, entry: _Entry) -> None:
-        self.add_fuzzy(entry.unit.sources[entry.at], entry.unit.targets[entry.at], entry.unit.format.syntax)
-        for key in _keys(entry.unit, entry.at):
-            old = self._entries.get(key)
-            self._entries[key] = entry._replace(contested=True) if old and _contests(old, entry) else entry
+    def _index(self, group: object) -> None:
+        for entry in self._unindexed.pop(group, ()):
+            for key in _keys(group, entry.unit, entry.at):
+                old = self._entries.get(key)
+                self._entries[key] = entry._replace(contested=True) if old and _contests(old, entry) else entry
+
+    def _closest(self, unit: Unit, at: int) -> Iterator[_Entry]:
+        for group in _groups(unit.sources[at]):
+            self._index(group)
+            yield from filter(None, map(self._entries.get, _keys(group, unit, at)))
 
     def _matches(self, unit: Unit, at: int) -> Iterator[MemoryMatch]:
-        for entry in filter(None, map(self._entries.get, _keys(unit, at))):
+        for entry in self._closest(unit, at):
             if content := _as_it_stands(entry, unit, at) or _in_own_codes(entry, unit, at):
                 doubts = {
                     "other-placeholders": _has_other_codes(entry.unit.sources[entry.at], unit.sources[at]),
@@ -70,18 +92,39 @@ class TranslationMemory:
                 yield MemoryMatch(content, tuple(filter(doubts.get, doubts)))
 
 
+def pairs_in(units: Iterable[Unit]) -> Iterator[tuple[str, str]]:
+    """The sources and texts of those that have a translation."""
+    for unit in units:
+        if unit.status in ("translated", "draft") and len(unit.sources) == len(unit.targets):
+            yield from zip(map(plain, unit.sources), map(plain, unit.targets), strict=True)
+
+
 def _as_content(text: Content | str) -> Content:
     return [text] if isinstance(text, str) else text
 
 
-def _keys(unit: Unit, at: int) -> Iterator[tuple[object, ...]]:
+def _groups(source: Content) -> tuple[object, ...]:
+    """What a source shares with its matches: its text, or else all but its codes."""
+    return _groups_of_text(source[0]) if len(source) == 1 and isinstance(source[0], str) else _find_groups(source)
+
+
+@lru_cache(2**16)  # every language of a project has the same sources
+def _groups_of_text(text: str) -> tuple[object, ...]:
+    return _find_groups([text])
+
+
+def _find_groups(source: Content) -> tuple[object, ...]:
+    text, masked = _text(source).strip(), whole_source(source, Syntax())
+    return (text,) if masked.markup == "text" else (text, (masked.text,))
+
+
+def _keys(group: object, unit: Unit, at: int) -> Iterator[tuple[object, ...]]:
     """The closest first. A plural form matches only one that was made for the same number."""
-    text, form = _text(unit.sources[at]), _form(unit, at)
-    yield text, form, unit.meaning, unit.context.notes, unit.context.key
-    yield text.strip(), form.shown, unit.meaning or unit.context.notes
-    yield text.strip(), form.shown
-    if (masked := whole_source(unit.sources[at], Syntax())).markup != "text":
-        yield None, masked.text, form.shown
+    form = _form(unit, at)
+    if isinstance(group, str):
+        yield _text(unit.sources[at]), form, unit.meaning, unit.context.notes, unit.context.key
+        yield group, form.shown, unit.meaning or unit.context.notes
+    yield group, form.shown
 
 
 def _form(unit: Unit, at: int) -> PluralForm:

@@ -9,8 +9,9 @@ from hexapla.core.languages import LanguagePair
 from hexapla.localisation.document import PluralForm, Unit, UnitError
 from hexapla.localisation.elements import meaning_of, name_of
 from hexapla.localisation.icu import SYNTAX, Selectors, cases_of, is_element, is_icu
+from hexapla.localisation.placeholders import takes_other_arguments
 from hexapla.localisation.planning import check_length
-from hexapla.text.codes.masking import Code, Content, Masked, plain
+from hexapla.text.codes.masking import Code, Content, Masked, is_blank, plain
 from hexapla.text.codes.patterns import VERBATIM
 
 _MARKS = ("mrk", "sm", "em")  # such as a reviewer's comments, which are no codes
@@ -29,19 +30,22 @@ class Paired(NamedTuple):
 def paired_sentences(unit: Unit, pair: LanguagePair) -> Iterator[Paired]:
     """Those whose source has words. Raises `UnitError` for a malformed source, or a text that is too long."""
     for at, (source, target) in enumerate(zip(unit.sources, unit.targets, strict=True)):
-        form = unit.forms[at] if unit.forms else PluralForm()
-        for one in _cases(source, target, pair) if is_icu(source) else [_whole(source, target, unit, form)]:
+        has_cases = is_icu(source) and not is_blank(target)
+        for one in _cases(source, target, pair) if has_cases else [_whole(unit, at)]:
             check_length(one.sentence.text)
             check_length(one.text)
             if one.sentence.has_words:
                 yield one
 
 
-def _whole(source: Content, target: Content, unit: Unit, form: PluralForm) -> Paired:
+def _whole(unit: Unit, at: int) -> Paired:
+    source, target, form = unit.sources[at], unit.targets[at], unit.forms[at] if unit.forms else PluralForm()
     paired = _paired(source, target, Masked(source, unit.format.syntax), form.name)
     if form.wordings:  # gettext lets the translation of "One file" have the count of "%d files"
         for count in _counts_added(source, target, unit, form):
             paired = paired._replace(text=paired.text.replace(count, "", 1).strip())
+    if not is_blank(target) and takes_other_arguments(unit, at):  # as tags, they may come in any order
+        return paired._replace(flags=(*paired.flags, "placeholder"))
     return paired
 
 

@@ -76,8 +76,14 @@ class Po(Document):
             yield _locked_if_read_only(unit, entry)
 
     def existing(self, pair: LanguagePair) -> Iterator[Unit]:
+        """A blank form beside filled ones stays, since the program would show it."""
         self._pair = pair
-        return (_locked_if_read_only(self._unit(entry)[0], entry).translated_parts() for entry in self._messages)
+        for entry in self._messages:
+            unit = _locked_if_read_only(self._unit(entry)[0], entry)
+            if unit.forms and any(texts := [plain(target).strip() for target in unit.targets]):
+                yield unit.only([at for at, form in enumerate(unit.forms) if form.needed or texts[at]])
+            else:
+                yield unit.translated_parts()
 
     def approved(self, pair: LanguagePair) -> Iterator[Unit]:
         """A copy of the source counts in a translator's catalogue, and not in one that is nothing but copies."""

@@ -38,7 +38,12 @@ class _ByKey(TranslatedFile):
             else:
                 self._known[record.key].append(record)
         self._by_text = {record.text: record for own in self._known.values() for record in own}
+        self._present = {*(entry.key for entry in self.entries), *obsolete}
+        renamed = {record.source for key in obsolete for record in self._known.get(key, ())}
         for entry, text in found:
+            if entry.source in renamed and entry.key not in self._known and text == digest_of(entry.unit.sources):
+                entry.state = "missing"  # an extractor has filled a renamed key with its source
+                continue
             entry.record = record = self._record_of(entry, text)
             if record.source != entry.source and keep_edits and record.by in PEOPLE and not self._doubt(entry.key):
                 entry.record = entry.record_of(text, record.by)
@@ -67,6 +72,8 @@ class _ByKey(TranslatedFile):
             return _made(own, text)
         if is_draft and (copied := self._by_text.get(text)):  # by msgmerge, along with hexapla's remark
             return copied._replace(key=entry.key)
+        if not self.keyed_by_source and (old := self._by_text.get(text)) and old.key not in self._present:
+            return old._replace(key=entry.key)  # renamed in both files, while its source changed
         return entry.record_of(text, DRAFT if is_draft else HUMAN)
 
     def _doubt(self, key: str) -> Doubt | None:
@@ -108,6 +115,7 @@ class ResourceTranslation(_ByKey):
         units = self._keyed(self._target)
         obsolete = {key: [content] for key, content in self._target.obsolete(pair).items()}
         self._compare(units, obsolete, history, keep_edits)
+        self._own_keys = obsolete.keys() - self.removed
 
     def rendered(self) -> bytes:
         self._target.drop(self.removed)
@@ -126,7 +134,10 @@ class ResourceTranslation(_ByKey):
 
     def _units_in(self, path: Path) -> list[tuple[str, Unit]]:
         source = type(self._source)(path, self._source.encoding) if self._source.multilingual else self._source
-        return self._keyed(source.target(path))
+        target = source.target(path)
+        # The translator's own text gives way where the source has a group of that name, or the reverse.
+        self.loses_edits = bool(self._own_keys and self._own_keys - target.obsolete(self.pair).keys())
+        return self._keyed(target)
 
     def _keyed(self, target: TargetFile) -> list[tuple[str, Unit]]:
         return [(unit.context.key, unit) for unit in target.units(self.pair)]

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from hexapla.core.segment import Segment
 from hexapla.localisation.document import Unit
 from hexapla.localisation.filling import FilePlan, fill_units
-from hexapla.localisation.known import KnownTranslations, pairs_in
+from hexapla.localisation.memory import TranslationMemory, pairs_in
+from hexapla.localisation.placeholders import is_broken
 from hexapla.localisation.planning import Outline
 from hexapla.pipeline.options import Options
 from hexapla.pipeline.translator import Translator
@@ -19,7 +20,6 @@ from hexapla.project.history import History
 from hexapla.project.lock import EDITED, PEOPLE, Record
 from hexapla.project.opening import OpenedFile
 from hexapla.project.paths import translations_named
-from hexapla.project.placeholders import is_broken
 from hexapla.project.report import LanguageReport, Note, NoteKind
 from hexapla.project.reuse import left_behind, move, outdated_in
 from hexapla.project.settings import Project
@@ -107,6 +107,9 @@ class Language:
             yield self._note("broken", file, entry, "its placeholders are not the source's")
 
     def _replaced(self, file: TranslatedFile) -> Iterator[Note]:
+        if file.saved_as:
+            detail = f"it has taken its source's layout; the version that a person edited is {file.saved_as}"
+            yield Note("replaced", self._name(file), detail=detail)
         for entry, record, is_new in self._outdated[file]:
             if is_new and (entry.new or file.has_changed()) and not (entry.is_wanted and entry.record):
                 note, text = self._note("replaced", file, entry), readable(" | ".join(record.kept))
@@ -125,8 +128,8 @@ class Language:
         return Outline(map(Entry.as_unit, file.entries), name, about)
 
     @cached_property
-    def _memory(self) -> KnownTranslations:
-        memory = KnownTranslations(self._project.memories, self.pair)
+    def _memory(self) -> TranslationMemory:
+        memory = TranslationMemory(self._project.memories, self.pair)
         for _, record, _ in chain.from_iterable(self._outdated.values()):
             memory.add_fuzzy(record.wording, readable(record.kept[0]))
         for unit in self.human_units():

@@ -25,6 +25,7 @@ EDITED = "e"  # a person changed or approved it since
 NOBODY = "x"  # a document has the source's passage, for want of a translation
 PEOPLE = HUMAN, EDITED
 WHOLE = ""  # the key of a whole document, whose `wording` is the keys of its passages
+LAYOUT = "layout"  # the key of all but a document's passages, as its source has it
 
 _HEADER = "# hexapla lock 1. Commit this file. `hexapla sync` writes it, and mends it after a merge conflict."
 _VERSION = re.compile(r"# hexapla lock (\d+)")

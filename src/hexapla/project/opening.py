@@ -8,7 +8,7 @@ from hexapla.core.languages import LanguagePair
 from hexapla.formats.lines import PO, XLIFF, suffix_of
 from hexapla.localisation.po import PoCatalogue
 from hexapla.localisation.registry import MONOLINGUAL, monolingual_format, read_source
-from hexapla.localisation.resources.base import SourceFile
+from hexapla.localisation.resources.base import ProseFile, SourceFile
 from hexapla.localisation.xliff_catalogue import XliffCatalogue
 from hexapla.project.history import History
 from hexapla.project.keyed import CatalogueKind, CatalogueTranslation, ResourceTranslation
@@ -35,8 +35,9 @@ class OpenedFile:
     def translation(self, pair: LanguagePair, history: History, keep_edits: bool) -> TranslatedFile:
         if self._catalogue:
             return CatalogueTranslation(self._file, pair, self._catalogue, history, keep_edits)
-        kind = ResourceTranslation if self._source.keyed else ProseTranslation
-        return kind(self._file, pair, self._source, history, keep_edits)
+        if isinstance(self._source, ProseFile):
+            return ProseTranslation(self._file, pair, self._source, history, keep_edits)
+        return ResourceTranslation(self._file, pair, self._source, history, keep_edits)
 
     @cached_property
     def _source(self) -> SourceFile:

@@ -1,18 +1,31 @@
 """Documents without keys. Digests tell which passage translates which, and the lock's order places the edited ones."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from rapidfuzz.distance import Indel
 
+from hexapla.core.console import log
 from hexapla.core.languages import LanguagePair
 from hexapla.formats.lines import read_bytes
 from hexapla.localisation.catalogue import distinct
 from hexapla.localisation.document import UnitError, UnitTranslation
-from hexapla.localisation.resources.base import SourceFile
+from hexapla.localisation.resources.base import ProseFile
 from hexapla.project.history import History
-from hexapla.project.lock import EDITED, HUMAN, MACHINE, NOBODY, PEOPLE, WHOLE, Record, source_digest, text_digest
+from hexapla.project.lock import (
+    EDITED,
+    HUMAN,
+    LAYOUT,
+    MACHINE,
+    NOBODY,
+    PEOPLE,
+    WHOLE,
+    Record,
+    source_digest,
+    text_digest,
+)
 from hexapla.project.paths import ProjectFile
 from hexapla.project.texts import digest_of, source_of
 from hexapla.project.translated import Displaced, Entry, TranslatedFile
@@ -20,12 +33,15 @@ from hexapla.text.codes.masking import Content
 
 
 class ProseTranslation(TranslatedFile):
-    """It is left alone while its source stands, and else written again in the source's layout."""
+    """It is left alone while its source stands, and else written again.
+
+    A person's edits outside its passages stay if the source's layout is as it was. Otherwise their version is saved.
+    """
 
     keyed_by_source = True
 
     def __init__(
-        self, file: ProjectFile, pair: LanguagePair, source: SourceFile, history: History, keep_edits: bool
+        self, file: ProjectFile, pair: LanguagePair, source: ProseFile, history: History, keep_edits: bool
     ) -> None:
         super().__init__(file, pair)
         self._source, self._target, self._history = source, source.target(self.path), history
@@ -35,17 +51,23 @@ class ProseTranslation(TranslatedFile):
         self.entries = [Entry(*parts, "missing") for parts in zip(keys, units, sources, strict=True)]
         self._whole = Record(WHOLE, source_digest(_whole_text(file.source)), "", MACHINE, " ".join(keys))
         self._records: list[Record] = []
+        self._frame: ProseFile | None = None  # the translation, if the new passages are to go into it
         if not (self.path.is_file() and self.path.stat().st_size):
             self.displaced = [Displaced(one) for one in history.of_file(file.name, ()) if one.kept]
             self.lags = True
             return
-        self._compare(list(self._target.obsolete(pair).values()), keep_edits)
+        self._compare(self._read(self.path), keep_edits)
 
-    def _compare(self, passages: Sequence[Content], keep_edits: bool) -> None:
+    def _read(self, path: Path) -> ProseFile:
+        return type(self._source)(path, self._source.encoding)
+
+    def _compare(self, existing: ProseFile, keep_edits: bool) -> None:
+        passages = [one.content for one in existing.passages]
         texts, whole = [digest_of([one]) for one in passages], text_digest(_whole_text(self.path))
         known = self._history.of_file(self.file.name, {whole, *texts})
         self.displaced = [Displaced(one) for one in known if one.kept]
-        known = [one for one in known if not one.kept]
+        layouts = [one for one in known if one.key == LAYOUT]
+        known = [one for one in known if not one.kept and one.key != LAYOUT]
         versions = [one for one in known if one.key == WHOLE]
         untouched = [one for one in versions if one.text == whole]
         origins = self._origins(texts, [one for one in known if one.key != WHOLE], untouched or versions)
@@ -56,21 +78,49 @@ class ProseTranslation(TranslatedFile):
             stands = any(one.source == self._whole.source for one in untouched or versions)
         else:
             stands = bool(strays) or not any(entry.is_wanted for entry in self.entries)
+        if strays and not versions:
+            counts = f"{len(passages):,} passages, and its source {len(self.entries):,}"
+            log.warning(f"{self.path}: has {counts}. It counts as up to date; delete it to have it translated.")
         if stands or (strays and keep_edits):
             self._leave(known, whole, bool(strays))
-            return
-        # Should the run be killed before it writes, the file must still be known for the old version.
-        present = untouched or [(versions or [Record(WHOLE, "", "", HUMAN)])[-1]._replace(text=whole, by=HUMAN)]
-        self._records = known if strays else [*present, *super().records()]
+            layouts = [one for one in layouts if one.source == self._whole.source] or [self._source_layout]
+        else:
+            # Should the run be killed before it writes, the file must still be known for the old version.
+            present = untouched or [(versions or [Record(WHOLE, "", "", HUMAN)])[-1]._replace(text=whole, by=HUMAN)]
+            self._records = known if strays else [*present, *super().records()]
+            self._renew(strays)
+        if self.lags or any(entry.is_wanted for entry in self.entries):
+            self._mind_layout(existing, texts, {one.text for one in layouts})
+        is_whole = not (self.obstacle or any(entry.is_wanted for entry in self.entries))
+        if self.lags and is_whole and text_digest(_normal(self.rendered())) == whole:  # as after a merge
+            self._leave(known, whole, False)
+            self.lags, layouts = False, [self._source_layout]
+        self._records += layouts
+
+    def _renew(self, strays: int) -> None:
+        self.lags = True
         if strays:
             self._refuse(f"{strays} of its passages were added, joined or split by a person, and have no place")
         else:
             self._carry_over()
-        is_whole = not (self.obstacle or any(entry.is_wanted for entry in self.entries))
-        if is_whole and text_digest(_normal(self.rendered())) == whole:  # as after a merge
-            self._leave(known, whole, False)
+
+    def _mind_layout(self, existing: ProseFile, texts: Sequence[str], earlier: Collection[str]) -> None:
+        """`earlier` are the layouts that it would have, had nobody edited it outside its passages."""
+        if self.obstacle or self._layout_of(existing).text in (*earlier, self._source_layout.text):
+            return
+        fits = existing.shares_markup and self._source_layout.text in earlier and len(texts) == len(self.entries)
+        pairs = zip(self.entries, texts, strict=True)
+        if fits and all(one.is_wanted or (one.record and one.record.text == text) for one, text in pairs):
+            self._frame = existing
         else:
-            self.lags = True
+            self.loses_edits = True
+
+    @cached_property
+    def _source_layout(self) -> Record:
+        return self._layout_of(self._source)
+
+    def _layout_of(self, file: ProseFile) -> Record:
+        return Record(LAYOUT, self._whole.source, text_digest(_normal(file.layout(self.pair))), MACHINE)
 
     def _origins(self, texts: Sequence[str], known: list[Record], versions: list[Record]) -> list[list[Record]]:
         """For each passage, the records that it may answer to."""
@@ -149,15 +199,22 @@ class ProseTranslation(TranslatedFile):
         return entry.unit.place
 
     def has_changed(self) -> bool:
-        """A document of which nothing could be translated is not written."""
-        has_text = any(entry.new or entry.state == "current" for entry in self.entries)
+        """While nothing could be translated, no document is written that has only the source's text, or more of it."""
+        states = {"new" if entry.new else entry.state for entry in self.entries}
+        loses_text = "stale" in states or ("missing" in states and bool(self.removed))
+        has_text = "new" in states or ("current" in states and not loses_text)
         return super().has_changed() and not self.obstacle and (has_text or not self.entries)
 
     def rendered(self) -> bytes:
-        return self._target.rendered()
+        if not self._frame:
+            return self._target.rendered()
+        contents = ((entry.texts or entry.unit.sources)[0] for entry in self.entries)
+        return self._frame.render(dict(enumerate(contents)), self.pair)
 
     def records_in(self, copy: Path) -> Iterator[Record]:
-        written = list(self._source.target(copy).obsolete(self.pair).values())
+        file = self._read(copy)
+        written = [one.content for one in file.passages]
+        yield from {self._source_layout, self._source_layout if self._frame else self._layout_of(file)}
         yield self._whole._replace(text=text_digest(_whole_text(copy)))
         for at, entry in enumerate(self.entries):
             by, contents = NOBODY, entry.unit.sources

@@ -69,6 +69,16 @@ class Snapshot:
             self._stamps[path], self._digests[path] = stamp_of(path), digest
         return True
 
+    def save(self, path: Path) -> Path:
+        """A copy of a file that is about to be replaced. Each version gets a name of its own."""
+        make_data_folder(self._project.data)
+        copy = self._project.data / "replaced" / path.relative_to(self._project.folder)
+        copy = copy.with_stem(f"{path.stem}.{self._digests[path][:8]}")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with write_atomically(copy) as stream:
+            stream.write(path.read_bytes())
+        return copy
+
     def scratch(self, name: str, data: bytes) -> Path:
         """A copy of a file that is yet to be written, for a parser to read."""
         path = self._folder() / f"scratch{Path(name).suffix}"

@@ -1,5 +1,6 @@
 """`sync`: every file of a project, in every language, through the one pipeline."""
 
+import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -137,6 +138,9 @@ class ProjectSync:
                     new = self._read_back(file, data)
                 after[place] = [*new, *language.kept(file)]
                 ahead[place] = [*old, *after[place], *language.in_transit(file)]
+        for file in (file for file, _ in changed if file.loses_edits):
+            file.saved_as = os.path.relpath(self._snapshot.save(file.path), self.project.folder)
+            log.warning(f"{file.path}: takes its source's layout. The version that a person edited is {file.saved_as}.")
         if changed:
             self._snapshot.write_lock(lock_text(ahead))
         paths = [file.path for file, data in changed if self._snapshot.write(file.path, file.final(data))]

@@ -70,6 +70,8 @@ class TranslatedFile(ABC):
         self.removed: list[str] = []  # the keys that are to go
         self.obstacle = ""  # why it cannot be brought up to date
         self.lags = False  # something other than its texts is out of date
+        self.loses_edits = False  # writing it may undo a person's work for which the source has no place
+        self.saved_as = ""  # where that version went, from the project's folder
 
     def records(self) -> Iterator[Record]:
         """Of the file as it was read."""

@@ -89,6 +89,8 @@ class Passage(NamedTuple):
 class ProseFile(SourceFile):
     """A format without keys. Its units are always wanted, and their keys count from "1"."""
 
+    shares_markup: ClassVar[bool] = True  # whether a code of one file means the same in another
+
     @property
     @abstractmethod
     def passages(self) -> Sequence[Passage]: ...
@@ -96,6 +98,10 @@ class ProseFile(SourceFile):
     @abstractmethod
     def render(self, translations: Mapping[int, Content], pair: LanguagePair) -> bytes:
         """The file with these passages, counted from 0, replaced. A content may be a passage of an earlier result."""
+
+    def layout(self, pair: LanguagePair) -> bytes:
+        """All of it but the passages, for comparing."""
+        return self.render({at: ["\ufffd"] for at in range(len(self.passages))}, pair)
 
     def check(self, at: int, content: Content) -> None:
         """Raises `UnitError` if the passage cannot hold this translation."""

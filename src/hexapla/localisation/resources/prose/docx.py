@@ -40,6 +40,8 @@ class _Part(NamedTuple):
 
 
 class Docx(ProseFile):
+    shares_markup = False  # Word numbers its links and notes anew
+
     def __init__(self, path: Path, encoding: str = "utf-8") -> None:
         super().__init__(path, encoding)
         self._data = read_bytes(path)

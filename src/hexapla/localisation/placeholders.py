@@ -14,7 +14,7 @@ from hexapla.text.codes.masking import Code, Content, plain
 from hexapla.text.codes.patterns import ICU_CHOICE, placeholders_in
 
 _HINT = re.compile(r"[%{}$~]")
-_UNDECLARED = None, StringFormat().directives  # the file does not say what its syntax is
+_GUESSED = StringFormat().directives
 _placeholders = lru_cache(2**16)(placeholders_in)  # of sources, which every language has
 _STANDING_FOR_ARGUMENTS = ("x", "ph")
 
@@ -23,11 +23,21 @@ def is_broken(unit: Unit, targets: Sequence[Content]) -> bool:
     """A plural form may leave out its count, or use one that only another wording has."""
     if len(targets) != len(unit.sources):  # a tool has segmented it
         return _differ(unit, [*chain(*unit.sources)], [*chain(*targets)], ())
+    if not unit.forms and len(targets) == 1:
+        return _differ(unit, unit.sources[0], targets[0], ())
     wordings = [form.wordings for form in unit.forms] or [()] * len(targets)
     return any(_differ(unit, *parts) for parts in zip(unit.sources, targets, wordings, strict=True))
 
 
+def takes_other_arguments(unit: Unit, at: int) -> bool:
+    """Of one translation in a declared format, such as c-format, where their order and types count too."""
+    wordings = unit.forms[at].wordings if unit.forms else ()
+    return _is_declared(unit) and _differ(unit, unit.sources[at], unit.targets[at], wordings)
+
+
 def _differ(unit: Unit, source: Content, target: Content, wordings: Sequence[str]) -> bool:
+    if len(source) == len(target) == 1 and _is_only_words(source[0]) and _is_only_words(target[0]):
+        return False
     text, translation, is_form = plain(source), plain(target), bool(unit.forms)
     if "{" in text and ICU_CHOICE.search(text):
         return "placeholder" in damaged_codes(text, translation)
@@ -35,14 +45,23 @@ def _differ(unit: Unit, source: Content, target: Content, wordings: Sequence[str
         return True
     if not (_HINT.search(text) or _HINT.search(translation)) or text == translation:
         return False
-    if unit.format.directives in _UNDECLARED and _placeholders(text) == placeholders_in(translation):
+    if not _is_declared(unit) and _placeholders(text) == placeholders_in(translation):
         return False
     if is_form:
         supplied = {argument for wording in wordings or [text] for argument in unit.format.arguments(wording)}
         return not unit.format.arguments(translation) <= supplied
-    if unit.format.directives in _UNDECLARED:
+    if not _is_declared(unit):
         return "placeholder" in damaged_codes(text, translation)
     return unit.format.arguments(text) != unit.format.arguments(translation)
+
+
+def _is_declared(unit: Unit) -> bool:
+    """Whether the file says what its syntax is."""
+    return unit.format.directives is not None and unit.format.directives != _GUESSED
+
+
+def _is_only_words(part: str | Code) -> bool:
+    return isinstance(part, str) and not _HINT.search(part)
 
 
 def _elements(content: Content) -> set[str]:
