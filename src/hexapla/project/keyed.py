@@ -9,7 +9,7 @@ from typing import Literal
 from hexapla.core.languages import LanguagePair
 from hexapla.formats.lines import PO, suffix_of
 from hexapla.localisation.catalogue import Catalogue, Doubt
-from hexapla.localisation.document import Unit
+from hexapla.localisation.document import Unit, UnitError
 from hexapla.localisation.resources.base import SourceFile, TargetFile
 from hexapla.project.history import History
 from hexapla.project.lock import DRAFT, EDITED, HUMAN, MACHINE, PEOPLE, Record
@@ -55,6 +55,15 @@ class _ByKey(TranslatedFile):
             self.displaced.append(Displaced(_made(self._known[key], digest_of(obsolete[key])), obsolete[key]))
             self.removed.append(key)
 
+    def _release(self) -> bool:
+        """Whether it will not be written, as most files will not. Its units then let go of the parsed file."""
+        del self._known, self._by_text, self._present
+        if self.removed or any(entry.is_wanted for entry in self.entries):
+            return False
+        for entry in self.entries:
+            entry.unit = entry.unit._replace(fill=_refuse_filling)
+        return True
+
     def _record_of(self, entry: Entry, text: str) -> Record:
         """The source that an existing translation was made from, and who wrote it."""
         own, is_draft = self._known.get(entry.key, ()), entry.unit.status == "draft"
@@ -94,6 +103,10 @@ class _ByKey(TranslatedFile):
     def _units_in(self, path: Path) -> Iterable[tuple[str, Unit]]: ...
 
 
+def _refuse_filling(*_: object) -> None:
+    raise UnitError("its file is up to date")
+
+
 def _made(own: Sequence[Record], text: str) -> Record:
     """The record of this text among its key's. If there is none, a person has edited it."""
     return next((one for one in own if one.text == text), None) or own[-1]._replace(text=text, by=EDITED)
@@ -116,6 +129,8 @@ class ResourceTranslation(_ByKey):
         obsolete = {key: [content] for key, content in self._target.obsolete(pair).items()}
         self._compare(units, obsolete, history, keep_edits)
         self._own_keys = obsolete.keys() - self.removed
+        if self._release():
+            del self._target
 
     def rendered(self) -> bytes:
         self._target.drop(self.removed)
@@ -152,6 +167,8 @@ class CatalogueTranslation(_ByKey):
         self._catalogue = self._open(self.path if self.path.is_file() and self.path.stat().st_size else None)
         obsolete = {key: unit.targets for key, unit in self._catalogue.obsolete().items()}
         self._compare(self._catalogue.units(), obsolete, history, keep_edits)
+        if self._release():
+            del self._catalogue
 
     def rendered(self) -> bytes:
         self._catalogue.drop(self.removed)
