@@ -53,12 +53,18 @@ def answers_of(path, pair):
     return {Protected(one.source, one.markup).text: Protected(one.references[0], one.markup).text for one in items}
 
 
+def anchored(text, answer):
+    first, *rest = text.split()
+    return f"{' '.join([first, *rest[-1:]])} => {answer}"
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
         mark, source = re.search(r"<source(\d*)>(.*)</source\1>", messages[-1]["content"], re.DOTALL).groups()
         texts = re.split(r"\n\[\d+\] ", source.rstrip())[1:] if "numbered" in messages[0]["content"] else []
-        answer = "".join(f"\n[{number}] {self.server.answers.get(one, one)}" for number, one in enumerate(texts, 1))
+        lines = (anchored(one, self.server.answers.get(one, one)) for one in texts)
+        answer = "".join(f"\n[{number}] {line}" for number, line in enumerate(lines, 1))
         content = f"<translation{mark}>{answer or self.server.answers.get(source, source)}</translation{mark}>"
         self.server.calls.append((messages, content))
         self.send_response(200)

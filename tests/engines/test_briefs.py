@@ -86,6 +86,14 @@ def test_hidden_text_reaches_no_prompt_as_context(tmp_path, model):
     assert "secret" not in said.lower()
 
 
+@pytest.mark.parametrize(("source", "markup"), [("Then wait", "html"), ("Then wait {time}", "text")])
+def test_a_neighbour_hides_what_it_would_hide_as_a_text(tmp_path, model, source, markup):
+    segment = Segment(source, context=Context(before="Run <code>secret</code> first"), markup=markup)
+    with Translator(config_of(tmp_path, llm=model.engine())) as translator:
+        translator.translate([segment], "en-de")
+    assert 'follows "Run … first"' in model.said()
+
+
 def test_changing_one_string_pays_for_that_one_alone(tmp_path, model):
     run(tmp_path, model, "a.po", entries("Open the door", "Close it", "Delete all drafts", "Quit"))
     memory = put(tmp_path / "old.po", po('msgid "Open the doors"\nmsgstr "Abre las puertas"'))

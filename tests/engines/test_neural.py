@@ -80,7 +80,7 @@ def test_a_chat_server_is_understood_and_priced_by_its_token_counts(tmp_path, ch
 
 
 def test_a_model_too_small_for_batches_ends_with_its_answers_to_single_texts(tmp_path, chat_server):
-    texts = ["The house is red.", "Open 12 files", "Thank you", "Where is the station?", "Good night", "I like tea."]
+    texts = ["The house is red.", "Open 12 files", "Thank you", "Good night"]
 
     def translate(folder, texts, **settings):
         engine = OpenAI(url=chat_server, model=CHAT_MODEL, spare_tokens=10, concurrency=1, **settings)
@@ -89,8 +89,8 @@ def test_a_model_too_small_for_batches_ends_with_its_answers_to_single_texts(tmp
 
     (batched, calls), (alone, _) = translate("a", texts), translate("b", texts, batch=1)
     assert batched == alone
-    assert len(texts) < calls <= len(texts) + 7
-    assert translate("a", ["One cat", "Two dogs", "Three birds"])[1] == 3
+    assert len(texts) < calls <= len(texts) + 3
+    assert translate("a", ["One cat", "Two dogs"])[1] == 2
 
 
 def test_a_reply_that_a_chat_server_cut_off_is_not_taken(tmp_path, chat_server):

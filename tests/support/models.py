@@ -27,9 +27,15 @@ def in_order(answers):
     return "\n".join(f"[{number}] {answer}" for number, answer in enumerate(answers, 1))
 
 
+def anchored(text, answer):
+    first, *rest = text.split()
+    return f"{' '.join([first, *rest[-1:]])} => {answer}"
+
+
 def reply_to(prompt, translate=mirrored, write=in_order):
-    """`write` lays out the answers to several texts. A token is four characters."""
+    """`write` lays out the answers to several texts, each with its anchor. A token is four characters."""
     answers = list(map(translate, prompt.texts))
+    answers = list(map(anchored, prompt.texts, answers)) if answers[1:] else answers
     content = f"<translation{prompt.mark}>{write(answers) if answers[1:] else answers[0]}</translation{prompt.mark}>"
     usage = {"prompt_tokens": len(prompt.system + prompt.user) // 4, "completion_tokens": len(content) // 4}
     return completion(content) | {"usage": usage}

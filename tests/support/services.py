@@ -119,7 +119,8 @@ def openai(request, server):
         require("temperature" not in request.body, 400, {"error": error})
     text = re.search(r"<source>(.*)</source>", request.body["messages"][-1]["content"], re.DOTALL)[1]
     several = "each numbered text" in request.body["messages"][0]["content"]
-    text = re.sub(r"(?<=.)(?=\n\[\d+\] |\n\Z)", " [de]", text) if several else f"{text} [de]"
+    lines = re.sub(r"(?s)(\n\[\d+\] )(.+?)(?=\n\[\d+\] |\n\Z)", r"\1\2 => \2 [de]", text)
+    text = lines if several else f"{text} [de]"
     return completion(f"<translation>{text}</translation>")
 
 

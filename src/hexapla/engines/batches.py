@@ -1,7 +1,8 @@
 """Several texts in one prompt: numbering them, and telling whether a reply kept each under its number.
 
-Numbers alone do not show it, since a model that drops a text goes on counting. So answers are also compared with the
-sources beside their own, by what survives translation: codes, figures, the closing mark, length and spelling.
+Numbers alone do not show it, since a model that drops a text goes on counting. So each answer starts with an anchor,
+the first and last word of the text that it translates. Answers are also compared with the sources beside their own, by
+what survives translation: codes, figures, the closing mark, length and spelling.
 """
 
 import html
@@ -19,6 +20,8 @@ from rapidfuzz.distance import Indel
 from hexapla.text.codes.markup import MARKUP_TAG
 
 NUMBERED_LINE = re.compile(r"^[^\S\n]*+\**+\[(\d{1,6})\]\**+[^\S\n]?", re.MULTILINE)
+ARROW = "=>"  # between an anchor and its translation
+_WORD = re.compile(r"[^\W_]+")
 _FIGURE = re.compile(r"[0-9]+")
 _CLOSING = {"?": "?", "؟": "?", "!": "!", ":": ":", ".": ".", "。": ".", "।": "."}
 _ALIKE = 0.6  # sources this similar may well have one translation
@@ -39,6 +42,13 @@ def numbered_answers(reply: str, count: int) -> list[str] | None:
     answers = sorted(zip(map(int, parts[1::2]), map(str.strip, parts[2::2]), strict=True))
     whole = [number for number, text in answers if text] == list(range(1, count + 1)) and len(answers) == count
     return [text for _, text in answers] if whole else None
+
+
+def is_anchor_of(anchor: str, text: str) -> bool:
+    """Models differ on what a word is, most of all without spaces, so any words of the text will do."""
+    quoted, own = (_WORD.findall(normalize("NFKC", one).replace("_", "").casefold()) for one in (anchor, text))
+    letters = "".join(own)
+    return bool(quoted) == bool(own) and all(word in letters for word in quoted)
 
 
 class _Signs(NamedTuple):
@@ -66,7 +76,7 @@ class Alignment:
 
     def is_shifted(self) -> bool:
         """Whether a run of answers belongs to other sources. A model that has lost its place often repeats one."""
-        stutters = any(at == first + 1 and len(self._sources[at].words) > _ABBREVIATED for first, at in self._repeats)
+        stutters = any(at == first + 1 and not self._is_abbreviated(at) for first, at in self._repeats)
         return (
             stutters or self._has_moved_marks() or any(self._best_run(step) > _PLAIN_SHIFT for step in (-2, -1, 1, 2))
         )
@@ -74,7 +84,11 @@ class Alignment:
     def doubtful(self) -> set[int]:
         """The places of answers that are repeated, or that seem swapped or merged with the next."""
         pairs = [(at, at + 1) for at in range(len(self._own) - 1) if self._is_swapped(at) or self._is_merged(at)]
-        return {at for pair in (*self._repeats, *pairs) for at in pair}
+        telling = (pair for pair in (*self._repeats, *pairs) if not all(map(self._is_abbreviated, pair)))
+        return {at for pair in telling for at in pair}
+
+    def _is_abbreviated(self, at: int) -> bool:
+        return len(self._sources[at].words) <= _ABBREVIATED
 
     def _find_repeats(self, answers: Sequence[str]) -> Iterator[tuple[int, int]]:
         latest: dict[str, int] = {}

@@ -65,8 +65,8 @@ class Brief:
         return VOID_TAG.sub(GAP, text) if markup == "xml" else MASK.sub(GAP, text)
 
     def _as_prose(self, text: str) -> str:
-        if self.markup != "text":
-            text = html.unescape(MARKUP_TAG.sub(GAP, text))
+        if self.markup != "text":  # some tags hide what they hold, so they are read before they go
+            text = html.unescape(MARKUP_TAG.sub(GAP, Protected(text, self.markup, self._custom).text))
         sent = Protected(text, "text", self._custom)
         return sent.text if sent.markup == "text" else html.unescape(MASK.sub(GAP, sent.text))
 

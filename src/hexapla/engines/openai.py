@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from hexapla.core.languages import LanguageCodes, primary
 from hexapla.core.segment import Context
-from hexapla.engines.batches import NUMBERED_LINE, Alignment, numbered_answers
+from hexapla.engines.batches import ARROW, NUMBERED_LINE, Alignment, is_anchor_of, numbered_answers
 from hexapla.engines.brief import Brief, between_tags
 from hexapla.engines.briefing import prompt_for, told_size
 from hexapla.engines.chat import ChatClient, Messages
@@ -31,11 +31,13 @@ _REFUSAL = re.compile(
 )
 _CODE = re.compile(r"\d|_|[A-Z]{2}|[a-z][A-Z]|\A.{1,2}\Z")
 _SENTENCE = re.compile(r"[^\W_]+(?:,? [^\W_]+)+,? [a-z]{2,}[.!?]?")
+_NAME_WEIGHT = 0.625  # so that it takes four in five to make an echo of what may be names
 _TOO_MUCH = "its reply holds more than a translation"
 _QUOTES = "\"'“”„«»‘’「」`"
 PROMPT_BYTES = 3_000  # of the texts in one call and their context; with the reply, it fits a window of 4,096 tokens
 SAMPLE_TEMPERATURE = 0.8
 NUMBER_TOKENS = 6  # beyond what bytes suggest: each digit and bracket of a text's number and tags is a token
+ANCHOR_TOKENS = 4
 
 Asked = str | Brief | Sequence[str | Brief]  # one text, or those of one call
 
@@ -71,12 +73,12 @@ class OpenAI(ChatClient, Engine, kw_only=True):
         return sum(map(self.size, text)) + len("[10] ") * (len(text) - 1)
 
     def share(self, text: Brief) -> float:
-        """A text whose lines look numbered goes alone."""
-        return math.inf if NUMBERED_LINE.search(text.text) else told_size(text) / PROMPT_BYTES
+        """A text whose lines look numbered or anchored goes alone."""
+        return math.inf if ARROW in text.text or NUMBERED_LINE.search(text.text) else told_size(text) / PROMPT_BYTES
 
     def batch_cost(self, inputs: Sequence[str | Brief], job: Job) -> float:
-        numbers = NUMBER_TOKENS * len(inputs) if len(inputs) > 1 else 0
-        return self.cost(inputs, job) + self._priced(numbers, numbers)
+        lines = len(inputs) if len(inputs) > 1 else 0
+        return self.cost(inputs, job) + lines * self._priced(NUMBER_TOKENS, NUMBER_TOKENS + ANCHOR_TOKENS)
 
     def most_batch_cost(self, inputs: Sequence[str | Brief], job: Job) -> float:
         return self.most_cost(inputs, job)
@@ -97,10 +99,17 @@ def _briefs(asked: Asked, job: Job) -> list[Brief]:
 
 def translations_in(reply: str | EngineError, texts: Sequence[str], job: Job, mark: str) -> list[str | EngineError]:
     """One for each of several texts, or an error that says how to ask for it again."""
-    answers = _numbered_in(reply, texts, mark) if isinstance(reply, str) else None
-    if answers is None or _is_echo(texts, answers, job) or (alignment := Alignment(texts, answers)).is_shifted():
-        return [EngineError("it mixed up the texts of one call", Recovery.IN_PARTS)] * len(texts)
-    doubt, doubtful = EngineError("its answer is in doubt", Recovery.ALONE), alignment.doubtful()
+    mixed_up: list[str | EngineError] = [EngineError("it mixed up the texts of one call", Recovery.IN_PARTS)]
+    if not (lines := _numbered_in(reply, texts, mark) if isinstance(reply, str) else None):
+        return mixed_up * len(texts)
+    parts = [line.partition(ARROW) for line in lines]
+    answers = [answer.strip() for _, _, answer in parts]
+    strays = {at for at, (anchor, _, _) in enumerate(parts) if not (answers[at] and is_anchor_of(anchor, texts[at]))}
+    # One odd anchor is a slip, unless it is another text's.
+    is_lost = 4 * len(strays) > len(texts) or any(is_anchor_of(parts[at][0], text) for at in strays for text in texts)
+    if is_lost or _is_echo(texts, answers, job) or (alignment := Alignment(texts, answers)).is_shifted():
+        return mixed_up * len(texts)
+    doubt, doubtful = EngineError("its answer is in doubt", Recovery.ALONE), strays | alignment.doubtful()
     found = (_bare(answer, text, job) for answer, text in zip(answers, texts, strict=True))
     return [doubt if one is None or at in doubtful else one for at, one in enumerate(found)]
 
@@ -117,10 +126,10 @@ def _numbered_in(reply: str, texts: Sequence[str], mark: str) -> list[str] | Non
 
 
 def _is_echo(texts: Sequence[str], answers: Sequence[str], job: Job) -> bool:
-    """A weak model keeps the numbers, and forgets to translate. A list of codes, such as A4, rightly stays."""
+    """A weak model keeps the numbers, and forgets to translate. Codes such as A4 rightly stay, and many names do."""
     copied = (between_tags(text, "xml") for text, answer in zip(texts, answers, strict=True) if _is_copy(answer, text))
-    copies = sum(not _CODE.search(words) for words in copied)
-    return 2 * copies >= len(texts) and primary(job.source) != primary(job.target)
+    weights = (_NAME_WEIGHT if words.istitle() else 1 for words in copied if not _CODE.search(words))
+    return sum(weights) >= len(texts) / 2 and primary(job.source) != primary(job.target)
 
 
 def _is_copy(answer: str, text: str) -> bool:
@@ -131,7 +140,7 @@ def _bare(answer: str, text: str, job: Job) -> str | None:
     """None unless it is a translation and no more. One with further lines may have swallowed another's."""
     if _is_copy(answer, text) and _SENTENCE.fullmatch(text) and primary(job.source) != primary(job.target):
         return None
-    said = cleaned(answer, text, job.target)
+    said = "" if ARROW in answer else cleaned(answer, text, job.target)
     is_whole = isinstance(said, str) and said and count_lines(said) <= count_lines(text) and not is_refusal(text, said)
     return _unquoted(str(said), text) if is_whole else None
 
