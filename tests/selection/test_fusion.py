@@ -56,6 +56,16 @@ def fused(texts, wanted, pair="en-de", source=SOURCE, check=flags_of):
         ('See <a title="It is. It was">this</a>. Next (yes. No.) one.', "en", ["Next (yes. No.) one."]),
         ("{n, plural, one {One file. Open it.} other {Files. Open them.}}", "en", []),
         ('It is over. "An open quotation. It never ends.', "en", []),
+        (
+            "Wie geht’s? Er rief ‚Halt. Geh heim‘ und ging. Gut.",
+            "de",
+            ["Er rief ‚Halt. Geh heim‘ und ging. Gut.", "Gut."],
+        ),
+        ("〈一。二〉と〝五。六〟だ。次", "ja", ["次"]),
+        ("See **this one. And that** or *one. Two* now. Go.", "en", ["Go."]),
+        ("A <B>one here. Two</b> or <0>one. Two</0> or [b]one. Two[/b] now. Go.", "en", ["Go."]),
+        ("Say &quot;One. Two&quot; now. Go.", "en", ["Go."]),
+        pytest.param("あ。" * 50_000, "ja", [], id="too many to look for"),
         ("Half \ud83d a pair. Next.", "en", ["Next."]),
     ],
 )

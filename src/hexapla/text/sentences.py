@@ -1,13 +1,24 @@
 """Where a text may be cut between sentences."""
 
 import re
-from collections import Counter
 
 import sentencex
 
-_OPENING, _CLOSING = "([{（【「『", ")]}）】」』"
-_QUOTES = '"„“”«»`'  # languages open and close with these in every order, so they only have to pair up
-_MARK = re.compile(rf"<(/?)([A-Za-z][\w:.-]*+)[^<>]*+>|[{re.escape(_OPENING + _CLOSING + _QUOTES)}]")
+_OPENING, _CLOSING = "([{（［｛【〔〈《「『〝", ")]}）］｝】〕〉》」』〟"
+# Languages open and close with these in every order, so those of one kind only have to pair up.
+_PAIRED = {
+    "double": '["„“”]|&quot;',
+    "single": r"(?<!\w)[‚‘’]|[‘’](?!\w)",  # inside a word it is an apostrophe
+    "angle": "[«»]",
+    "single_angle": "[‹›]",
+    "code": "`++",
+    "emphasis": r"(?<=\S)\*++|\*++(?=\S)",
+}
+_MARK = re.compile(
+    r"<(?P<end>/?)(?P<tag>\w[\w:.-]*+)[^<>]*+>|\[(?P<bb_end>/?)(?P<bb_tag>[a-z]++)(?:=[^\[\]]*+)?\]"
+    rf"|[{re.escape(_OPENING + _CLOSING)}]|" + "|".join(f"(?P<{kind}>{marks})" for kind, marks in _PAIRED.items())
+)
+_MOST_STOPS = 1_000  # beyond ASCII, sentencex reads the text again for each sentence
 _INNER_STOP = re.compile(r"[.!?…\n。！？｡।॥؟۔።։។။](?:(?<=[.!?…])[^\w\s]{0,9}+\s|(?<![.!?…]))[^\w]{0,9}+\w")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -19,6 +30,8 @@ def may_have_sentences(text: str) -> bool:
 
 def sentence_starts(text: str, language: str) -> list[int]:
     """Where each sentence but the first starts, unless that is inside a quotation, brackets or tags."""
+    if len(text) > 2 * _MOST_STOPS and len(_INNER_STOP.findall(text)) > _MOST_STOPS:
+        return []
     readable = text if text.isprintable() else _SURROGATE.sub("?", text)
     found = sentencex.get_sentence_boundaries(language, readable)
     starts = [one["start_index"] + len(one["text"]) - len(own) for one in found if (own := one["text"].lstrip())][1:]
@@ -37,16 +50,19 @@ def sentence_starts(text: str, language: str) -> list[int]:
 
 def _enclosed(text: str) -> list[tuple[int, int]]:
     """The outermost stretches, in order. One that is never closed runs to the end, but a lone tag is only itself."""
-    marks = list(_MARK.finditer(text))
-    closed = Counter(mark[2] for mark in marks if mark[1])
-    stretches, depth, quoted, first = [], 0, False, 0
-    for mark in marks:
+    marks = [
+        (mark, mark["end"] or mark["bb_end"], (mark["tag"] or mark["bb_tag"] or "").lower())
+        for mark in _MARK.finditer(text)
+    ]
+    closed = {tag for _, ends, tag in marks if ends}
+    stretches, depth, quoted, first = [], 0, set[str | None](), 0
+    for mark, ends, tag in marks:
         first = first if depth or quoted else mark.start()
-        if mark[0] in _QUOTES:
-            quoted = not quoted
-        elif mark[1] or mark[0] in _CLOSING:
+        if mark.lastgroup in _PAIRED:
+            quoted ^= {mark.lastgroup}
+        elif ends or mark[0] in _CLOSING:
             depth = max(depth - 1, 0)
-        elif mark[0] in _OPENING or (closed[mark[2]] and not mark[0].endswith("/>")):
+        elif mark[0] in _OPENING or (tag in closed and not mark[0].endswith("/>")):
             depth += 1
         if not (depth or quoted):
             stretches.append((first, mark.end()))
