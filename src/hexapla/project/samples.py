@@ -30,7 +30,7 @@ def sample_project(
     With `edits`, only what people have changed or approved since a `sync`, of which a model takes any number.
     """
     samples = []
-    for language in ProjectSync(project, languages).languages():
+    for language in ProjectSync(project, languages)._languages():
         pair, own = language.pair, config.pair(language.pair)
         judged = judges and own.judges and bool(config.judges_for(pair))
         sample = drawn_from(pair, _edits(language) if edits else _everything(project, language, judged), size)

@@ -64,7 +64,7 @@ class ProjectSync:
         """How the files stand. It writes nothing."""
         if not (self._settled or self._records):
             log.warning(f"{self.project.lock} is missing or empty, so no translation can be known to be out of date.")
-        return SyncReport(self._settled or [language.report(done=False) for language in self.languages()])
+        return SyncReport(self._settled or [language.report(done=False) for language in self._languages()])
 
     @property
     def needs_engines(self) -> bool:
@@ -99,7 +99,7 @@ class ProjectSync:
                 self._snapshot.settle([one._afterwards() for one in reports])
         return report
 
-    def languages(self) -> Iterator[Language]:
+    def _languages(self) -> Iterator[Language]:
         """Each with its files, as they are."""
         opened, names = list(map(OpenedFile, self._files)), {file.name for file in self._files}
         for tag in self._tags:
@@ -117,7 +117,7 @@ class ProjectSync:
 
     @cached_property
     def _planned(self) -> list[Language]:
-        languages = [] if self._settled else list(self.languages())
+        languages = [] if self._settled else list(self._languages())
         for language in languages:
             language.plan()
             for file in language.files:
