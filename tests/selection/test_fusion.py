@@ -61,6 +61,7 @@ def fused(texts, wanted, pair="en-de", source=SOURCE, check=flags_of):
             "de",
             ["Er rief ‚Halt. Geh heim‘ und ging. Gut.", "Gut."],
         ),
+        ("彼は「行く。帰る。」と言った。次", "ja", ["次"]),
         ("〈一。二〉と〝五。六〟だ。次", "ja", ["次"]),
         ("See **this one. And that** or *one. Two* now. Go.", "en", ["Go."]),
         ("A <B>one here. Two</b> or <0>one. Two</0> or [b]one. Two[/b] now. Go.", "en", ["Go."]),

@@ -15,7 +15,7 @@ from hexapla.engines.prompts import free_mark, tagged
 
 NEIGHBOUR_CHARACTERS = 200
 _ADDRESS = {"more": "Use formal address.", "less": "Use informal address."}
-_LINES = f"a line for each: [number] first and last word of the source {ARROW} its whole translation"
+_LINES = f"each on a new line: [number] first and last word of the source {ARROW} its whole translation"
 _RULES = {
     "context": "<context{mark}> tells where the text is used; do not translate it.",
     "glossary": "Use the terms in <glossary{mark}>, inflected as needed.",

@@ -18,6 +18,9 @@ _MARK = re.compile(
     r"<(?P<end>/?)(?P<tag>\w[\w:.-]*+)[^<>]*+>|\[(?P<bb_end>/?)(?P<bb_tag>[a-z]++)(?:=[^\[\]]*+)?\]"
     rf"|[{re.escape(_OPENING + _CLOSING)}]|" + "|".join(f"(?P<{kind}>{marks})" for kind, marks in _PAIRED.items())
 )
+_REPORTED = re.compile(
+    r"(?<=[」』〟）])[とっ、がはをにのでも]"
+)  # a particle goes on with the sentence around a quotation
 _MOST_STOPS = 1_000  # beyond ASCII, sentencex reads the text again for each sentence
 _INNER_STOP = re.compile(r"[.!?…\n。！？｡।॥؟۔።։។။](?:(?<=[.!?…])[^\w\s]{0,9}+\s|(?<![.!?…]))[^\w]{0,9}+\w")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -44,7 +47,7 @@ def sentence_starts(text: str, language: str) -> list[int]:
     for start in starts:
         while end <= start:
             first, end = next(rest)
-        kept += [start] * (start <= first)
+        kept += [start] * (start <= first and not _REPORTED.match(text, start))
     return kept
 
 

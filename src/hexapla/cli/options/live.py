@@ -87,7 +87,7 @@ class Calls(NamedTuple):
             estimates += translator.estimate_repair(items, pair, how) if repaired else []
             repairs = (repaired or judged is None) and translator.repairs_in(pair, how)
             may_ask_less |= bool(how.budget or repairs or (how.judges and translator.config.judges_for(pair)))
-        cost, about = sum(estimate.cost for estimate in estimates), "at most" if may_ask_less else "about"
+        cost, about = sum(estimate.cost for estimate in estimates), "up to about" if may_ask_less else "about"
         if self.dry_run:
             print(_table(estimates))
             log.info(f"A real run would cost {about} {money(cost)}. No call was made.")
