@@ -44,6 +44,7 @@ from .project.sync import ProjectSync, Workload
 from .routing.budget import Budget
 from .routing.features import RouterResources
 from .routing.router import RouterSettings
+from .selection.consistency.report import Inconsistency
 from .selection.features import FeatureSettings
 from .selection.tournament.classifier import TournamentSettings
 from .store.forgetting import forget
@@ -72,6 +73,7 @@ __all__ = [
     "Finding",
     "FuzzyMatch",
     "Glossary",
+    "Inconsistency",
     "InputError",
     "Job",
     "Judgment",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from hexapla.core.parallel import chunks
 from hexapla.core.segment import Choice, Segment
+from hexapla.estimation.judges import NO_SCALES, Scales
 from hexapla.guards.checks import Guard
 from hexapla.model.decision import estimated
 from hexapla.model.model import BestEngine, Model
@@ -22,14 +23,19 @@ _ASKED: dict[str, Address] = {"more": "formal", "less": "informal"}
 
 
 def consistent(
-    results: Sequence[Result], known: Iterable[tuple[str, str]] = (), options: Options = DEFAULTS
+    results: Sequence[Result],
+    known: Iterable[tuple[str, str]] = (),
+    options: Options = DEFAULTS,
+    scales: Scales = NO_SCALES,
 ) -> tuple[list[Result], list[Inconsistency]]:
     """The results in their order, and what is still inconsistent, of which `str` makes a line each.
 
     `known` are sources with their translations: the file's or project's own first, and then the memory's.
     """
     segments, choices = [result.segment for result in results], [result.choice for result in results]
-    model = model_for([segment for segment in segments if segment.texts], options.model).preferring(options.prefer)
+    model = model_for([segment for segment in segments if segment.texts], options.model, scales).preferring(
+        options.prefer
+    )
     address = _ASKED.get(options.formality.removeprefix("prefer_"))
     final, remaining = consistent_choices(segments, choices, model, known, options.all_guards, address)
     return [result._replace(choice=choice) for result, choice in zip(results, final, strict=True)], remaining

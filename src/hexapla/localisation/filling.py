@@ -159,8 +159,11 @@ def fill_units(
         guard = usability_guard([task for plan in plans for task in plan._tasks])
         options = replace(options, guards=(*options.guards, guard))
     items, options = [item for plan in plans for item in plan.items], replace(options, corrections=False)
-    results, remaining = consistent(translator.translate(items, pair, options), known, options) if items else ([], [])
-    rest, estimator = iter(results), _Estimator(results, options.model, translator.panel.scales)
+    scales = translator.panel.scales
+    results, remaining = (
+        consistent(translator.translate(items, pair, options), known, options, scales) if items else ([], [])
+    )
+    rest, estimator = iter(results), _Estimator(results, options.model, scales)
     for plan in plans:
         plan._fill_all(rest, estimator, options, alternatives)
     return remaining

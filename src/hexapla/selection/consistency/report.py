@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hexapla.core.segment import Segment
 from hexapla.selection.consistency.terms import Renderings, Terms
-from hexapla.selection.consistency.words import Vocabulary
+from hexapla.selection.consistency.words import Stems
 from hexapla.text.address import Address
 
 MOST_REPORTED = 10  # terms
@@ -104,7 +104,7 @@ def _is_telling(term: int, variant: int, word: str, terms: Terms) -> bool:
     return long and (term, variant) in terms.specific and word not in _NO_TERMS and word != terms.target.words[variant]
 
 
-def _variants(uses: list[_Use], segments: Sequence[Segment], target: Vocabulary) -> Iterator[Variant]:
+def _variants(uses: list[_Use], segments: Sequence[Segment], target: Stems) -> Iterator[Variant]:
     """The usual one, and those that a choice has in its place for no reason that can be seen."""
     counts, groups = Counter(use.variant for use in uses), dict[int, list[_Use]]()
     for variant, _ in counts.most_common():

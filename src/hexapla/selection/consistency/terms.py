@@ -7,7 +7,7 @@ import numpy as np
 
 from hexapla.core.arrays import Ints
 from hexapla.core.languages import LanguagePair
-from hexapla.selection.consistency.words import Vocabulary, as_tokens, words_of
+from hexapla.selection.consistency.words import Stems, as_tokens, words_of
 from hexapla.text.tokens import Tokens
 
 Aligner = Callable[[Tokens, Tokens], Ints]  # for each target token, the source token that it translates, or -1
@@ -32,7 +32,7 @@ class Terms:
         language: LanguagePair | None,
         align: Aligner,
     ) -> None:
-        self.source, self.target = map(Vocabulary, language or ("", ""))
+        self.source, self.target = map(Stems, language or ("", ""))
         self.specific: set[tuple[int, int]] = set()  # the terms and variants that leave no doubt of their link
         own = [self.source.numbers(source) for source, _ in candidates]
         wanted = {word for words in own for word in words if self.source.is_long(word, _SHORTEST)}

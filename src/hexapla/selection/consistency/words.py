@@ -39,7 +39,7 @@ def _pairs(run: str) -> list[str]:
     return ["".join(letters[at : at + 2]) for at in range(max(len(letters) - 1, 1))]
 
 
-class Vocabulary:
+class Stems:
     """Numbers one language's stems as they come."""
 
     def __init__(self, language: str) -> None:
