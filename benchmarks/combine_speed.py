@@ -3,8 +3,9 @@
 import sys
 import tempfile
 from pathlib import Path
+from statistics import fmean
 
-from common import HEXAPLA, corpora, data_folder, print_table, seconds, stretch
+from common import HEXAPLA, corpora, data_folder, print_table, read, seconds, stretch
 
 ENGINES = 14
 PEER = """
@@ -50,8 +51,18 @@ def measure(corpus, scratch):
         yield job, f"{ours:.1f}", f"{peers[peer] / ours:.1f}x `{peer}` ({peers[peer]:.1f} s)"
 
 
+def on_paragraphs(corpus, scratch):
+    large, model = stretch(corpus / "test", scratch / "paragraphs", 5_000, 8), scratch / "paragraphs.model"
+    known = stretch(corpus / "train", scratch / "some", 300, 8)
+    seconds([*HEXAPLA, "train", known, "--lang", corpus.suffix[1:], "-o", model], 1)
+    picked, fused = (seconds([*HEXAPLA, "combine", "--model", model, large, *more], 2) for more in ([], ["--fuse"]))
+    yield f"--fuse, 5,000 paragraphs of 8 engines ({corpus.name})", f"{fused:.1f}", f"picking takes {picked:.1f} s"
+
+
 if __name__ == "__main__":
     enough = [corpus for corpus in corpora(data_folder()) if len(list(corpus.glob("test/engines/*"))) >= ENGINES]
     closest = min(enough, key=lambda corpus: len(list(corpus.glob("test/engines/*"))))
     with tempfile.TemporaryDirectory() as folder:
-        print_table([f"{closest.name}, {ENGINES} engines", "seconds", "speed"], list(measure(closest, Path(folder))))
+        longest = max(corpora(data_folder()), key=lambda one: fmean(map(len, read(one / "test/source.txt"))))
+        rows = [*measure(closest, Path(folder)), *on_paragraphs(longest, Path(folder))]
+        print_table([f"{closest.name}, {ENGINES} engines", "seconds", "speed"], rows)

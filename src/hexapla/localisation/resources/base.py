@@ -21,6 +21,7 @@ from hexapla.core.segment import Context
 from hexapla.formats.lines import open_output
 from hexapla.localisation.directives import StringFormat
 from hexapla.localisation.document import Document, Unit, UnitTranslation
+from hexapla.localisation.resources.prose.content import check_content
 from hexapla.text.codes.masking import Content
 
 
@@ -91,9 +92,9 @@ class ProseFile(SourceFile):
 
     shares_markup: ClassVar[bool] = True  # whether a code of one file means the same in another
 
-    @property
-    @abstractmethod
-    def passages(self) -> Sequence[Passage]: ...
+    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
+        super().__init__(path, encoding)
+        self.passages: list[Passage] = []
 
     @abstractmethod
     def render(self, translations: Mapping[int, Content], pair: LanguagePair) -> bytes:
@@ -105,6 +106,7 @@ class ProseFile(SourceFile):
 
     def check(self, at: int, content: Content) -> None:
         """Raises `UnitError` if the passage cannot hold this translation."""
+        check_content(content, self.passages[at].content)
 
     def target(self, path: Path | None) -> TargetFile:
         return _ProseTarget(self, path)

@@ -4,7 +4,7 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy, deepcopy
 from io import BytesIO
 from pathlib import Path
@@ -18,7 +18,7 @@ from hexapla.core.limits import check_unpacked
 from hexapla.formats.lines import read_bytes
 from hexapla.formats.xml import Element, parse_xml
 from hexapla.localisation.resources.base import Passage, ProseFile
-from hexapla.localisation.resources.prose.content import PROSE, as_markup_and_text, check_content, has_text
+from hexapla.localisation.resources.prose.content import PROSE, as_markup_and_text, has_text
 from hexapla.localisation.resources.prose.docx_runs import Paragraph, ParagraphReader
 from hexapla.localisation.resources.prose.docx_writing import ParagraphWriter
 from hexapla.text.codes.masking import Content, plain
@@ -45,7 +45,6 @@ class Docx(ProseFile):
     def __init__(self, path: Path, encoding: str = "utf-8") -> None:
         super().__init__(path, encoding)
         self._data = read_bytes(path)
-        self._passages: list[Passage] = []
         try:
             with zipfile.ZipFile(BytesIO(self._data)) as archive:
                 check_unpacked(path, sum(one.file_size for one in archive.infolist()), len(self._data), whole=True)
@@ -59,16 +58,9 @@ class Docx(ProseFile):
                 f"{path}: not a readable Word document ({error}); save it as .docx with no password"
             ) from error
 
-    @property
-    def passages(self) -> Sequence[Passage]:
-        return self._passages
-
-    def check(self, at: int, content: Content) -> None:
-        check_content(content, self._passages[at].content)
-
     def render(self, translations: Mapping[int, Content], pair: LanguagePair) -> bytes:
-        contents = ((at, as_markup_and_text(one, self._passages[at].content)) for at, one in translations.items())
-        changes = {at: content for at, content in contents if content != self._passages[at].content}
+        contents = ((at, as_markup_and_text(one, self.passages[at].content)) for at, one in translations.items())
+        changes = {at: content for at, content in contents if content != self.passages[at].content}
         new = {part.name: _translated(part, changes, pair) for part in self._parts if changes.keys() & part.places}
         if not new:
             return self._data
@@ -123,8 +115,8 @@ class Docx(ProseFile):
 
     def _add(self, part: _Part, where: Paragraph | _AltText, passage: Passage) -> None:
         if has_text(passage.content):
-            part.places[len(self._passages)] = where
-            self._passages.append(Passage(*passage[:3], PROSE))
+            part.places[len(self.passages)] = where
+            self.passages.append(Passage(*passage[:3], PROSE))
 
 
 def _namespace(root: Element) -> str:

@@ -12,7 +12,6 @@ from hexapla.localisation.resources.prose.content import (
     PROSE,
     Extracted,
     as_markup_and_text,
-    check_content,
     codes_in,
     collapsed,
     has_text,
@@ -80,7 +79,6 @@ class SpannedFile(ProseFile):
         super().__init__(path, encoding)
         text, self._saved = self.decoded(read_bytes(path))
         self._pieces = cut(text, self.edits(text))
-        self._passages: list[Passage] = []
         line = 1
         for piece in self._pieces:
             if isinstance(piece, TextSpan):
@@ -93,21 +91,14 @@ class SpannedFile(ProseFile):
     @abstractmethod
     def edits(self, text: str) -> Iterable[Edit]: ...
 
-    @property
-    def passages(self) -> Sequence[Passage]:
-        return self._passages
-
-    def check(self, at: int, content: Content) -> None:
-        check_content(content, self._passages[at].content)
-
     def render(self, translations: Mapping[int, Content], pair: LanguagePair) -> bytes:
         return self._saved.encoded(_Rendering(translations, pair).text(self._pieces))
 
     def _list(self, span: TextSpan, place: str) -> None:
         holders = span.holders
         if has_text(span.content):
-            span.number = len(self._passages)
-            self._passages.append(Passage(place, span.content, span.notes, PROSE))
+            span.number = len(self.passages)
+            self.passages.append(Passage(place, span.content, span.notes, PROSE))
             holders = sorted(holders, key=lambda code: code.key)  # an order that stays when a translation moves them
         for code in holders:
             for piece in code.native.held:

@@ -4,7 +4,7 @@ Subtitle libraries write a file again in their own layout, so only the cues' tex
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -13,7 +13,7 @@ from hexapla.core.languages import LanguagePair
 from hexapla.formats.lines import read_bytes
 from hexapla.localisation.resources.base import Passage, ProseFile
 from hexapla.localisation.resources.prose import cue_text
-from hexapla.localisation.resources.prose.content import PROSE, Extracted, as_markup_and_text, check_content, collapsed
+from hexapla.localisation.resources.prose.content import PROSE, Extracted, as_markup_and_text, collapsed
 from hexapla.localisation.resources.prose.cue_text import JOINER, STOP, CueSyntax, Turn, runs_on, sentence_of
 from hexapla.localisation.resources.prose.spans import if_language, language_tag
 from hexapla.localisation.resources.prose.spreading import spread, width_of
@@ -59,20 +59,12 @@ class Subtitles(ProseFile):
         self._cues = list(self._read_cues())
         self._sentences: list[list[Turn]] = []
         self._seams: list[tuple[Turn, Turn, bool]] = []  # where only the text tells whether a sentence runs on
-        self._passages: list[Passage] = []
         self._find_sentences()
-
-    @property
-    def passages(self) -> Sequence[Passage]:
-        return self._passages
-
-    def check(self, at: int, content: Content) -> None:
-        check_content(content, self._passages[at].content)
 
     def render(self, translations: Mapping[int, Content], pair: LanguagePair) -> bytes:
         new: dict[int, _Shown] = {}  # by the turn's identity
         for at, content in translations.items():
-            source, turns = self._passages[at].content, self._sentences[at]
+            source, turns = self.passages[at].content, self._sentences[at]
             if (content := as_markup_and_text(content, source)) != source:
                 new.update(zip(map(id, turns), self._spread(content, turns, pair.target), strict=True))
         for before, after, joined in self._seams:
@@ -124,7 +116,7 @@ class Subtitles(ProseFile):
                 self._sentences.append([turn])
                 places.append(f"line {line}")
         for place, turns in zip(places, self._sentences, strict=True):
-            self._passages.append(Passage(place, Extracted(sentence_of(turns), turns), "", PROSE))
+            self.passages.append(Passage(place, Extracted(sentence_of(turns), turns), "", PROSE))
 
     def _may_join(self, before: _Cue, cue: _Cue) -> bool:
         """By what a translation leaves as it is. A word's own timestamp ties it to its cue."""
