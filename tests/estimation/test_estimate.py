@@ -148,3 +148,9 @@ def test_a_repair_is_no_second_opinion():
     wrong = RIGHT.replace("Frühstück", "Schlafengehen")
     repaired = Segment(SOURCE, (wrong, *OTHERS, wrong + " "), ("own", *"abc", "repair"))
     assert next(check([repaired], "own"))[-3:] == checked(wrong)[-3:]
+
+
+@pytest.mark.parametrize("model", [untrained_model, example_model])
+def test_engines_that_a_model_never_met_confirm_each_other(model):
+    segment = Segment("Save the file", ("Guardar el archivo",) * 3, ("x", "y", "apertium"))
+    assert [next(check([segment], name, model()))[-2:] < (0.03, ()) for name in ("x", "apertium")] == [True, True]

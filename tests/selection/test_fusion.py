@@ -19,6 +19,7 @@ from hexapla import Choice, Segment, combine, train
 from hexapla.core.languages import parse_pair
 from hexapla.guards.checks import flags_of
 from hexapla.model.model import BestEngine
+from hexapla.model.untrained import untrained_model
 from hexapla.selection.fusion.search import SWITCH_PENALTY, _best_path, fuse_sentences
 from hexapla.text.pieces import cut_segments
 from hexapla.text.sentences import may_have_sentences, sentence_starts
@@ -274,3 +275,10 @@ def test_pieces_add_up_to_their_texts(texts):
     assert list(map("".join, zip(*rows, strict=True))) == texts
     choice = next(combine([segment], fuse=True))
     assert choice.text in texts[2:] or choice.text == "".join(span.text for span in choice.spans)
+
+
+def test_a_model_that_knows_no_engine_lets_two_outvote_one():
+    """As in the gateway, and under a budget."""
+    texts = [" ".join(B[at] if at == odd else A[at] for at in range(3)) for odd in range(3)]
+    [choice] = combine([segment_of(*texts)], untrained_model(), fuse=True)
+    assert choice.text == " ".join(A)

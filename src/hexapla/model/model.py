@@ -69,7 +69,7 @@ class Model(
 
     def votes(self, batch: Batch) -> Floats:
         """Each candidate's share of its segment's vote, where an engine and its copies have one between them."""
-        return self.consensus.voters.votes(batch).uniform
+        return self.consensus.voters.votes(batch, trust_unknown=True).uniform
 
     def predict(self, batch: Batch) -> ConsensusScores:
         return consensus_scores(self.consensus, batch, self.language)

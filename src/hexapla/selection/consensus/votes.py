@@ -50,12 +50,14 @@ class Voters(Struct, frozen=True, dict=True, eq=False):
         sums = np.array([self.shared, self.exposure]) + times * np.array([other.shared, other.exposure])
         return Voters(self.names, *np.where(sums > 1e-6, sums, 0))
 
-    def votes(self, batch: Batch) -> Votes:
-        """An empty candidate has no vote, and an unknown engine has one only for a text that no known engine wrote."""
+    def votes(self, batch: Batch, *, trust_unknown: bool = False) -> Votes:
+        """An empty candidate has no vote. An unknown engine may be a known one's copy, and so has one only for a text
+        that no known engine wrote, unless it is trusted or none is known.
+        """
         by_segment = [self._for_engines(segment.engines, _non_empty(segment.texts)) for segment in batch.segments]
         weighted, uniform, voters = np.concatenate([np.zeros((3, 0)), *by_segment], axis=1)
         unknown = (voters < 0) & (uniform > 0)
-        if unknown.any():
+        if self.names and not trust_unknown and unknown.any():
             is_new = batch.per_text(1.0 * (voters >= 0)) == 0
             share = np.where(unknown, (is_new / np.maximum(batch.per_text(1.0 * unknown), 1))[batch.text_of], 1)
             weighted, uniform = weighted * share, uniform * share
