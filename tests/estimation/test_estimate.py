@@ -153,4 +153,6 @@ def test_a_repair_is_no_second_opinion():
 @pytest.mark.parametrize("model", [untrained_model, example_model])
 def test_engines_that_a_model_never_met_confirm_each_other(model):
     segment = Segment("Save the file", ("Guardar el archivo",) * 3, ("x", "y", "apertium"))
-    assert [next(check([segment], name, model()))[-2:] < (0.03, ()) for name in ("x", "apertium")] == [True, True]
+    for name in "x", "apertium":
+        [choice] = check([segment], name, model())
+        assert (choice.risk < 0.03, choice.errors) == (True, ())

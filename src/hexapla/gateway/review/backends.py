@@ -15,8 +15,7 @@ from hexapla.core.console import log
 from hexapla.core.errors import InputError
 from hexapla.core.feedback import MOST_SHOWN, Case, formality_key
 from hexapla.core.languages import LanguagePair, canonical_pair
-from hexapla.core.segment import Context, Segment
-from hexapla.core.segment import REPAIR
+from hexapla.core.segment import REPAIR, Context, Segment
 from hexapla.gateway.review.queue import CodeRules, ReviewQueue
 from hexapla.gateway.review.routes import Backend, routes
 from hexapla.gateway.review.status import GatewayState
