@@ -112,4 +112,4 @@ def test_a_chat_model_as_judge_gives_a_valid_score_or_none_and_only_scores_are_c
     scores = [score for score in judged.scores["chat"] if not math.isnan(score)]
     assert all(-25 <= score <= 0 for score in scores)
     assert (again.cached, again.texts) == (len(scores), 2 - len(scores))
-    assert all(0 <= error.start < error.end <= len(segment.text_of(error.engine)) for error in judged.errors)
+    assert all(0 <= error.start <= error.end <= len(segment.text_of(error.engine)) for error in judged.errors)

@@ -52,8 +52,8 @@ class Signals(NamedTuple):
         texts, known = batch.text_of[candidates], {n: s for n, s in scales.items() if s.count >= FEWEST_SCORES}
         judge = by_text(batch, standard_scores(batch.segments, known))[texts] if known else np.full(len(texts), np.nan)
         evidence = evidence_of(batch, votes, texts, shipped_weights().words)
-        answered = batch.words.counts()[batch.text_of] > 0
-        return cls(evidence, judge, (batch.per_segment(1.0 * answered)[batch.segment_of] - answered)[candidates] > 0)
+        answered = (batch.words.counts()[batch.text_of] > 0).astype(np.float64)
+        return cls(evidence, judge, (batch.per_segment(answered)[batch.segment_of] - answered)[candidates] > 0)
 
     def contradiction(self) -> Floats:
         """Near 1 for a text that shares nothing with the others. Rated texts are too seldom short to teach it."""

@@ -35,12 +35,9 @@ def parse_xml(data: bytes, path: Path) -> etree._ElementTree:
 
 def root_name(path: Path) -> str:
     """Without reading the whole file. Empty if it does not start as XML does."""
-    parser = etree.XMLPullParser(["start"], resolve_entities=False, no_network=True, recover=True)  # type: ignore[attr-defined]
     with suppress(OSError, etree.XMLSyntaxError), path.open("rb") as stream:
-        while block := stream.read(4096):
-            parser.feed(block)
-            for _, element in parser.read_events():
-                return str(element.tag)
+        for _, element in etree.iterparse(stream, ("start",), resolve_entities=False, no_network=True, recover=True):
+            return str(element.tag)
     return ""
 
 

@@ -39,7 +39,7 @@ def fuse_sentences(
             return fused._replace(flags=flags)
         else:
             flagged = [at for at in set(path) - {0} if check(segment, segment.texts[donors[at]])]
-            scores[:, flagged or max(path)] = -np.inf
+            scores[:, flagged or [max(path)]] = -np.inf
     return choice
 
 
