@@ -7,8 +7,8 @@ demo: .venv/base
 	mkdir -p build
 	$(BIN)/hexapla train examples/en-es --lang en-es -o build/en-es.model
 	$(BIN)/hexapla combine examples/en-es --model build/en-es.model -o build/combined.txt --explain build/why.jsonl
-	$(BIN)/python examples/doubtful_words.py
 	$(BIN)/hexapla evaluate examples/en-es --lang en-es --no-routing --html build/report.html
+	$(BIN)/python examples/doubtful_words.py
 	@echo "The model, the combined text, the reasons and a report are in build/."
 
 test: .venv/dev
