@@ -16,6 +16,8 @@ from hexapla.localisation.resources.tree import KeyedFile, Raw
 from hexapla.localisation.resources.writing import Writer
 from hexapla.text.codes.masking import Content, is_blank, joined, plain
 
+_COMMENTS = re.compile(r"(?:(?:(?:[#!]|//).*+|/\*(?>[\s\S]*?\*/))\s*+)++")
+
 
 class KeyedTarget(TargetFile):
     source: KeyedFile
@@ -69,7 +71,12 @@ class KeyedTarget(TargetFile):
         file = self._file if self._file and self._layout.root.kept else self.source
         if file is self._file and not (self._filled or self._dropped):
             return file.saved.encoded(file.text)
-        return file.saved.encoded(file.finished(self._text()))
+        return file.saved.encoded(file.finished(self._with_header(self._text())))
+
+    def _with_header(self, text: str) -> str:
+        """A translation with no entries is made anew from the source, but its comments, such as a licence, stay."""
+        header = self._file.text.strip() if self._file and not self._file.root.members else ""
+        return f"{header}\n\n{text}" if _COMMENTS.fullmatch(header) and header not in text else text
 
     def _text(self) -> str:
         layout = self._layout
